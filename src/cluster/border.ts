@@ -1,5 +1,7 @@
+import type { ChunkPosition } from "../aoi/chunk-grid.js";
 import type { ZoneEntity } from "../zone/entity.js";
 import { Zone } from "../zone/zone.js";
+import { CarriedViews } from "./carried-views.js";
 import { GhostSender } from "./ghost-sender.js";
 import { Ghosts } from "./ghosts.js";
 import type { Peer } from "./peer.js";
@@ -43,6 +45,7 @@ export class Border {
   readonly grid: RegionGrid;
   readonly ghosts: Ghosts;
   readonly sender: GhostSender;
+  readonly views: CarriedViews;
   readonly interests = new Map<string, Interest>();
   hosting = new Set<number>();
   private plan: ZonePlan | undefined;
@@ -56,8 +59,9 @@ export class Border {
     readonly zone: Zone,
   ) {
     this.grid = new RegionGrid(zone.settings, shard.settings.cluster.regionChunks);
-    this.ghosts = new Ghosts(shard, zone);
+    this.ghosts = new Ghosts(shard, this);
     this.sender = new GhostSender(shard, this);
+    this.views = new CarriedViews(shard, zone);
   }
 
   allRegions(): number[] {
@@ -109,6 +113,15 @@ export class Border {
     if (news.covers !== undefined) this.covered.set(peer.id, news.covers);
   }
 
+  /** Whether a shard with these regions keeps ghosts of what is in the chunk. */
+  inBand(regions: ReadonlySet<number>, chunk: ChunkPosition): boolean {
+    return this.grid.touches(regions, chunk, this.zone.settings.aoi.radius + 1);
+  }
+
+  wantsGhostsIn(chunk: ChunkPosition): boolean {
+    return this.inBand(this.hosting, chunk) || this.inBand(new Set(this.watching.keys()), chunk);
+  }
+
   forget(peer: Peer): void {
     this.interests.delete(peer.id);
     this.covered.delete(peer.id);
@@ -120,6 +133,7 @@ export class Border {
   share(strays: Iterable<ZoneEntity>): void {
     const { peers } = this.shard.membership;
     this.zone.awaitingGhosts = false;
+    this.views.run();
     if (peers.size === 0) return;
     this.watch(strays);
     this.sender.run();

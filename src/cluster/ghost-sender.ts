@@ -39,7 +39,7 @@ export class GhostSender {
 
   private tell(peer: Peer, candidates: ZoneEntity[]): void {
     const { zone, interests } = this.border;
-    const news: GhostNews = { removed: [], whole: [], motions: [], states: [] };
+    const news: GhostNews = { removed: [], withdrawn: [], whole: [], motions: [], states: [] };
     for (const entity of zone.removed)
       if (!entity.isGhost && unshare(entity, peer)) news.removed.push([entity.id, entity.hops]);
 
@@ -55,15 +55,16 @@ export class GhostSender {
     } else {
       for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.was, false);
     }
-    const count = news.removed.length + news.whole.length + news.motions.length + news.states.length;
-    if (count > 0 || news.covers !== undefined) peer.send("ghosts", { zone: zone.name, ...news });
+    const lists = [news.removed, news.withdrawn, news.whole, news.motions, news.states];
+    if (lists.some((list) => list.length > 0) || news.covers !== undefined) peer.send("ghosts", { zone: zone.name, ...news });
   }
 
   private describe(entity: ZoneEntity, peer: Peer, news: GhostNews, reconsider: boolean, resend: boolean): void {
     const held = entity.sharedWith?.includes(peer.id) ?? false;
     const wanted = reconsider || entity.traitsChanged ? (this.wants(peer, entity) ?? held) : held;
     if (!wanted) {
-      if (unshare(entity, peer)) news.removed.push([entity.id, entity.hops]);
+      const { id, hops, chunk } = entity;
+      if (unshare(entity, peer) && chunk) news.withdrawn.push([id, hops, chunk.x, chunk.z]);
     } else if (!held || resend || entity.traitsChanged) {
       if (!held) entity.sharedWith = [...(entity.sharedWith ?? []), peer.id];
       news.whole.push([{ ...snapshotOf(entity), timers: undefined, letterMarks: undefined }, motionOf(entity)]);
@@ -75,10 +76,9 @@ export class GhostSender {
 
   /** Undefined until the peer has said what it is interested in. */
   private wants(peer: Peer, entity: ZoneEntity): boolean | undefined {
-    const { grid, interests, zone } = this.border;
-    const interest = interests.get(peer.id);
+    const interest = this.border.interests.get(peer.id);
     if (!interest || !entity.chunk) return undefined;
-    return grid.touches(interest.regions, entity.chunk, zone.settings.aoi.radius + 1) || Sight.reachesFar(entity);
+    return this.border.inBand(interest.regions, entity.chunk) || Sight.reachesFar(entity);
   }
 }
 

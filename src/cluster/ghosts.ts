@@ -1,7 +1,9 @@
+import { type ChunkPosition, within } from "../aoi/chunk-grid.js";
 import { MotionRecord, UNITS_PER_METRE, unpackYaw, velocityUnits } from "../protocol/motion-record.js";
 import { ZoneEntity } from "../zone/entity.js";
 import { applyPose, applySnapshot, applyState, type Snapshot } from "../zone/snapshot.js";
 import type { Zone } from "../zone/zone.js";
+import type { Border } from "./border.js";
 import type { Peer } from "./peer.js";
 import type { GhostNews, Motion, PeerMessages } from "./peer-messages.js";
 import type { Shard } from "./shard.js";
@@ -14,17 +16,24 @@ const heard = new MotionRecord();
 export class Ghosts {
   private readonly unconfirmed = new Map<ZoneEntity, number>();
   private readonly frozen = new Set<string>();
+  private readonly zone: Zone;
 
   constructor(
     private readonly shard: Shard,
-    private readonly zone: Zone,
-  ) {}
+    private readonly border: Border,
+  ) {
+    this.zone = border.zone;
+  }
 
-  apply({ removed, whole, motions, states }: GhostNews, peer: Peer): void {
+  apply({ removed, withdrawn, whole, motions, states }: GhostNews, peer: Peer): void {
     const { entities } = this.zone;
     for (const [id, hops] of removed) {
-      const ghost = entities.get(id);
-      if (ghost?.isGhost && ghost.hops <= hops) this.zone.remove(ghost);
+      const ghost = this.named(id, hops);
+      if (ghost) this.end(ghost);
+    }
+    for (const [id, hops, x, z] of withdrawn) {
+      const ghost = this.named(id, hops);
+      if (ghost) this.withdraw(ghost, { x, z });
     }
     for (const [snapshot, motion] of whole) this.replace(snapshot, motion, peer);
     for (const motion of motions) {
@@ -60,15 +69,15 @@ export class Ghosts {
     this.zone.movingGhosts.delete(ghost);
   }
 
-  /** Their shard is dead. Stored entities are about to come back on another, so their ghosts wait for that. */
+  /** Their shard has ended. Ghosts wait if their entities are about to come back from the store, or were handed on. */
   orphan(peer: Peer): void {
     this.frozen.delete(peer.id);
     for (const ghost of this.zone.entities.values()) {
       if (ghost.ghostOf !== peer.id) continue;
-      if (!ghost.persistent) this.zone.remove(ghost);
+      if (!ghost.persistent && peer.card.state !== "draining") this.end(ghost);
       else {
         this.halt(ghost);
-        this.unconfirmed.set(ghost, this.shard.clock.now() + CONFIRM_MS);
+        this.doubt(ghost);
       }
     }
   }
@@ -87,8 +96,8 @@ export class Ghosts {
       if (owner?.responsive && this.frozen.delete(id)) owner.send("resync", {});
     }
     for (const [ghost, until] of this.unconfirmed) {
-      const cutOff = journal.stalled || membership.peers.get(ghost.ghostOf ?? "")?.responsive === false;
-      if (cutOff && !ghost.gone) this.unconfirmed.set(ghost, clock.now() + CONFIRM_MS);
+      const cutOff = journal.stalled || membership.peers.get(ghost.ghostOf ?? "")?.current === false;
+      if (cutOff && !ghost.gone) this.doubt(ghost);
       else if (ghost.gone || clock.now() >= until) {
         this.unconfirmed.delete(ghost);
         this.zone.remove(ghost);
@@ -99,7 +108,30 @@ export class Ghosts {
   private reassign(entity: ZoneEntity, to: string, hops: number): void {
     entity.ghostOf = to;
     entity.hops = hops;
-    this.unconfirmed.set(entity, this.shard.clock.now() + CONFIRM_MS);
+    this.doubt(entity);
+  }
+
+  private doubt(ghost: ZoneEntity): void {
+    this.unconfirmed.set(ghost, this.shard.clock.now() + CONFIRM_MS);
+  }
+
+  private end(ghost: ZoneEntity): void {
+    this.border.views.noteGone(ghost.id);
+    this.zone.remove(ghost);
+  }
+
+  private withdraw(ghost: ZoneEntity, to: ChunkPosition): void {
+    const teleported = !within(ghost.chunk, to, 1);
+    // Its owner will send it again on hearing that it is wanted, and players may be looking at it.
+    if (this.border.wantsGhostsIn(to)) this.doubt(ghost);
+    else if (teleported) this.end(ghost);
+    else this.zone.remove(ghost);
+  }
+
+  /** Undefined if it has changed hands since. */
+  private named(id: number, hops: number): ZoneEntity | undefined {
+    const ghost = this.zone.entities.get(id);
+    return ghost?.isGhost && ghost.hops <= hops ? ghost : undefined;
   }
 
   private replace(snapshot: Snapshot, motion: Motion, peer: Peer): void {

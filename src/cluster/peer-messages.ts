@@ -20,6 +20,8 @@ export type Motion = [
 /** One tick's news of the entities that a peer holds ghosts of. */
 export interface GhostNews {
   removed: [id: number, hops: number][];
+  /** These are outside the peer's interest, as the sender last heard it. */
+  withdrawn: [id: number, hops: number, chunkX: number, chunkZ: number][];
   whole: [Snapshot, Motion][];
   motions: Motion[];
   states: [id: number, changed: Record<string, unknown>][];

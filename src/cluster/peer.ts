@@ -47,6 +47,11 @@ export class Peer {
     return this.clock.now() - this.heardAt < SILENT_MS;
   }
 
+  /** None of what it has said is known to be missing. */
+  get current(): boolean {
+    return this.responsive && !this.gap;
+  }
+
   /** May be given players and entities. */
   get welcoming(): boolean {
     return this.responsive && this.card.state === "serving";

@@ -40,6 +40,8 @@ interface PackedSession {
   events?: Letter[];
   broadcasts?: BroadcastMarks;
   awayUntil?: number;
+  /** The entities that its client may hold. */
+  held?: number[];
 }
 
 /** An entity on its way to another shard or zone, or back from its record. */
@@ -56,7 +58,8 @@ export interface Traveller {
 export function pack(shard: Shard, entity: ZoneEntity, destination: Destination | undefined): Traveller {
   const snapshot = { ...snapshotOf(entity), hops: entity.hops + 1 };
   const live = shard.sessions.byId.get(entity.id);
-  const session = live && { ...packSession(live), broadcasts: shard.broadcasts.marksOf(live) };
+  const held = live && !destination ? shard.borders.get(entity.zone.name)?.views.heldBy(live.viewer) : undefined;
+  const session = live && { ...packSession(live), broadcasts: shard.broadcasts.marksOf(live), held };
   if (!destination) return { snapshot, epoch: entity.epoch, underway: packUnderway(shard, entity), session };
   const { x, y, z } = destination.position;
   const placed: Snapshot = { ...snapshot, zone: destination.zone, position: [x, y ?? 0, z], airborne: y !== undefined };
@@ -167,6 +170,7 @@ function unpackSession(shard: Shard, entity: ZoneEntity, packed: PackedSession):
   if (entity.steering?.sequence === 0 && entity.steering.queue.length === 0)
     entity.steering.sequence = session.inputSequence;
   session.viewer.completeAt = entity.zone.tick + SETTLING_TICKS + 1;
+  if (packed.held) shard.borders.get(entity.zone.name)?.views.expect(session.viewer, packed.held);
   for (const letter of packed.events ?? []) {
     const notice = noticeOfLetter(shard.catalog, letter);
     if (notice) session.viewer.notify(notice);

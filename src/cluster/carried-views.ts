@@ -1,0 +1,57 @@
+import type { Viewer } from "../zone/viewer.js";
+import type { Zone } from "../zone/zone.js";
+import type { Shard } from "./shard.js";
+
+/** Past a lease, a shard that is still silent has been revoked. This allows for noticing that. */
+const GRACE_MS = 2000;
+
+/**
+ * A client hides whatever its new shard's first view lacks. A third shard may be slow to send its ghosts, and an
+ * entity may be between two others, so that view stays open until all that the client holds is accounted for.
+ */
+export class CarriedViews {
+  private readonly open = new Map<Viewer, { missing: number[]; until: number }>();
+  /** Entities that are rightly absent, oldest first, and until when an arriving client may still hold each. */
+  private readonly gone = new Map<number, number>();
+
+  constructor(
+    private readonly shard: Shard,
+    private readonly zone: Zone,
+  ) {}
+
+  /** The ids that a leaving player's client may hold. */
+  heldBy(viewer: Viewer): number[] {
+    const { centre = viewer.entity.chunk, extra = [] } = viewer.view;
+    const near = (centre?.around ?? []).flatMap((chunk) => [...chunk.clients, ...chunk.serverEntities]);
+    return [...[...near, ...extra].map(({ id }) => id), ...(this.open.get(viewer)?.missing ?? [])];
+  }
+
+  expect(viewer: Viewer, held: number[]): void {
+    this.open.set(viewer, { missing: held, until: this.deadline() });
+  }
+
+  noteGone(id: number): void {
+    this.gone.delete(id);
+    this.gone.set(id, this.deadline());
+  }
+
+  /** Once a tick, before viewers get their frames. */
+  run(): void {
+    const { zone, gone, open } = this;
+    const now = this.shard.clock.now();
+    for (const entity of zone.removed) if (!entity.isGhost) this.noteGone(entity.id);
+    for (const [id, until] of gone) {
+      if (until > now) break;
+      gone.delete(id);
+    }
+    for (const [viewer, view] of open) {
+      view.missing = view.missing.filter((id) => !zone.entities.has(id) && !gone.has(id));
+      if (view.missing.length === 0 || view.until <= now) open.delete(viewer);
+      else viewer.completeAt = Math.max(viewer.completeAt, zone.tick + 1);
+    }
+  }
+
+  private deadline(): number {
+    return this.shard.clock.now() + this.shard.membership.leaseMs + GRACE_MS;
+  }
+}
