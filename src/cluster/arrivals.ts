@@ -13,8 +13,14 @@ import { SingleFlight } from "./single-flight.js";
 import { type Traveller, unpack } from "./traveller.js";
 
 export const inboxOf = (shard: string): string => `inbox:${shard}`;
-/** A row here says that the shard is about to stop and takes no more parcels. */
+/** A row here says that the shard is about to stop and takes no more parcels or regions. */
 export const closedInbox = (shard: string): { table: string; key: string } => ({ table: "closed-inboxes", key: shard });
+
+/** Makes a transaction that gives the shard something fail, unless it will still look for it. */
+export const expectOpen = (shard: string): Step[] => [
+  { op: "expectLease", shard, held: true },
+  { op: "expectStamp", ...closedInbox(shard), stamp: "" },
+];
 
 /** The key of an opened parcel is kept for as long as a failover could bring the parcel back. */
 const OPENED_MEMORY_MS = 60_000;
@@ -60,11 +66,11 @@ export class Arrivals {
     return this.collector.run();
   }
 
-  /** Resolves once no parcel can arrive any more, and those that did have been opened. */
+  /** Resolves once no parcel or region can arrive any more, and this shard has all that did. */
   async close(): Promise<void> {
-    const { journal, id } = this.shard;
+    const { journal, heartbeat, id } = this.shard;
     await this.shard.attempt(() => journal.commit([{ op: "put", ...closedInbox(id), owner: "", value: "" }]));
-    await this.collect();
+    await Promise.all([this.collect(), heartbeat.reconcile()]);
   }
 
   /** `thawed`: these were leaving and could not, so the store does not list what was never written. */

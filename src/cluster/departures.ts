@@ -1,5 +1,5 @@
 import type { Step } from "../persistence/store.js";
-import { closedInbox, inboxOf, type Parcel, REPOSTED } from "./arrivals.js";
+import { expectOpen, inboxOf, type Parcel, REPOSTED } from "./arrivals.js";
 import type { Peer } from "./peer.js";
 import type { Shard } from "./shard.js";
 
@@ -22,8 +22,7 @@ export class Departures {
   send(parcel: Parcel, to: Peer, handOvers: Step[], sent?: () => void): void {
     const { id, journal, holdings, arrivals } = this.shard;
     const key = `${id} handoff ${++this.numbered}`;
-    const alive: Step = { op: "expectLease", shard: to.id, held: true };
-    const open: Step = { op: "expectStamp", ...closedInbox(to.id), stamp: "" };
+    const [alive, open] = expectOpen(to.id);
     const post: Step = { op: "put", table: inboxOf(to.id), key, owner: "", value: JSON.stringify(parcel) };
     const flight = { to, parcel };
     this.inFlight.add(flight);

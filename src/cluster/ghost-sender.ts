@@ -56,7 +56,8 @@ export class GhostSender {
       for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.was, false);
     }
     const lists = [news.removed, news.withdrawn, news.whole, news.motions, news.states];
-    if (lists.some((list) => list.length > 0) || news.covers !== undefined) peer.send("ghosts", { zone: zone.name, ...news });
+    if (lists.some((list) => list.length > 0) || news.covers !== undefined)
+      peer.send("ghosts", { zone: zone.name, ...news });
   }
 
   private describe(entity: ZoneEntity, peer: Peer, news: GhostNews, reconsider: boolean, resend: boolean): void {

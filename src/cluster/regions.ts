@@ -3,6 +3,7 @@ import type { Area } from "../game/geometry.js";
 import { encodeRecord, parseVersioned } from "../persistence/entity-record.js";
 import type { Row, Step } from "../persistence/store.js";
 import type { ZoneEntity } from "../zone/entity.js";
+import { expectOpen } from "./arrivals.js";
 import type { Border } from "./border.js";
 import { planZone, type ZonePlan } from "./planner.js";
 import type { Shard } from "./shard.js";
@@ -94,6 +95,8 @@ export class Regions {
     const applied = await journal.commit([
       { op: "expectStamp", ...PLAN, stamp: this.planStamp },
       ...[...strangers].map((shard): Step => ({ op: "expectLease", shard, held: false })),
+      // One that stopped without seeing its new regions would be taken for crashed, and they would start afresh.
+      ...cards.flatMap(([shard, card]) => (card.state === "serving" ? expectOpen(shard) : [])),
       { op: "put", ...PLAN, owner: "", value: encodeRecord({ zones: plan }) },
       { op: "put", ...PLAN_VERSION, owner: "", value: "" },
     ]);

@@ -1,15 +1,16 @@
-// npm run simulate -- [count] [first seed] [weather]: the cluster simulation, over many more seeds than CI runs.
+// npm run simulate -- [count] [first seed] [weather | churn]: the cluster simulation, over many more seeds than CI runs.
 import { addCounts, type Counts, simulate } from "../cluster/simulation/run.js";
+import { churn } from "../scaling/churn.js";
 
 const [count = 10_000, first = 1] = process.argv.slice(2, 4).map(Number);
-const weather = (["gentle", "harsh", "failover"] as const).find((name) => name === process.argv[4]);
-if (!(count >= 1) || !Number.isInteger(first) || (process.argv[4] && !weather))
-  throw new Error("Usage: npm run simulate -- [count] [first seed] [gentle | harsh | failover]");
+const kind = (["gentle", "harsh", "failover", "churn"] as const).find((name) => name === process.argv[4]);
+if (!(count >= 1) || !Number.isInteger(first) || (process.argv[4] && !kind))
+  throw new Error("Usage: npm run simulate -- [count] [first seed] [gentle | harsh | failover | churn]");
 
 const total: Partial<Counts> = {};
 let failed = 0;
 for (let seed = first; seed < first + count; seed++) {
-  const { faults, story, counts } = await simulate(seed, { weather });
+  const { faults, story, counts } = await (kind === "churn" ? churn(seed) : simulate(seed, { weather: kind }));
   addCounts(total, counts);
   if (faults.length > 0) {
     failed++;

@@ -11,14 +11,14 @@ const SURELY_IN_VIEW_METRES = 50;
 const POSITION_ERROR_METRES = 0.5;
 
 /** Hides of an entity that cannot have been outside the viewer's nine-grid. */
-export function falseHides(walkers: Walker[]): string[] {
+export function falseHides(walkers: Walker[], ghostTicks = GHOST_TICKS): string[] {
   const byId = new Map(walkers.map((walker) => [walker.client.me.id, walker]));
   return walkers.flatMap((viewer) =>
     viewer.hides
       .filter(({ id, tick, metres }) => {
         const other = byId.get(id);
         if (!other) return metres < SURELY_IN_VIEW_METRES;
-        return chunksApart(around(viewer, tick), around(other, tick)).most <= 1;
+        return chunksApart(around(viewer, tick, GHOST_TICKS), around(other, tick, ghostTicks)).most <= 1;
       })
       .map(({ id, tick, metres }) => `${viewer.client.me.name} lost ${id}, ${metres} m away, at tick ${tick}`),
   );
@@ -69,8 +69,8 @@ function stepsOf(track: Footprint[]): [Footprint, Footprint][] {
 type ChunkRange = Record<"x" | "z", { low: number; high: number }>;
 
 /** The chunks that a player may have been in shortly before a tick, taking in any ticks that it did not hear. */
-function around({ track }: Walker, tick: number): ChunkRange {
-  const first = track.findLastIndex((footprint) => footprint.tick <= tick - GHOST_TICKS);
+function around({ track }: Walker, tick: number, ticksBefore: number): ChunkRange {
+  const first = track.findLastIndex((footprint) => footprint.tick <= tick - ticksBefore);
   const last = track.findIndex((footprint) => footprint.tick > tick);
   return chunksOf(track.slice(Math.max(0, first), last < 0 ? undefined : last + 1));
 }

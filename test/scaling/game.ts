@@ -9,10 +9,10 @@ export const game = defineGame({
 });
 
 /** Nothing here moves a player once it has logged in, so every jump and every hide has to be the server's. */
-export const logic: Logic<typeof game> = {
+export const logicWith = (sheepPerRegion: number): Logic<typeof game> => ({
   populate(world, { min, max }) {
     const between = (low: number, high: number) => low + world.random() * (high - low);
-    for (let count = 0; count < SHEEP_PER_REGION; count++) {
+    for (let count = 0; count < sheepPerRegion; count++) {
       world.spawn("sheep", { position: { x: between(min.x, max.x), z: between(min.z, max.z) } });
     }
   },
@@ -30,4 +30,6 @@ export const logic: Logic<typeof game> = {
       sheep.setVelocity({ x: 2 * world.random() - 1, z: 2 * world.random() - 1 });
     }
   },
-};
+});
+
+export const logic = logicWith(SHEEP_PER_REGION);

@@ -109,6 +109,6 @@ export async function simulate(seed: number, options: RunOptions = {}) {
 
 export type Counts = Awaited<ReturnType<typeof simulate>>["counts"];
 
-export function addCounts(total: Partial<Counts>, counts: Counts) {
-  for (const key of Object.keys(counts) as (keyof Counts)[]) total[key] = (total[key] ?? 0) + counts[key];
+export function addCounts(total: Partial<Counts>, counts: Partial<Counts>) {
+  for (const key of Object.keys(counts) as (keyof Counts)[]) total[key] = (total[key] ?? 0) + (counts[key] ?? 0);
 }
