@@ -1,4 +1,3 @@
-import { type ChunkPosition, within } from "../aoi/chunk-grid.js";
 import { MotionRecord, UNITS_PER_METRE, unpackYaw, velocityUnits } from "../protocol/motion-record.js";
 import { ZoneEntity } from "../zone/entity.js";
 import { applyPose, applySnapshot, applyState, type Snapshot } from "../zone/snapshot.js";
@@ -33,7 +32,10 @@ export class Ghosts {
     }
     for (const [id, hops, x, z] of withdrawn) {
       const ghost = this.named(id, hops);
-      if (ghost) this.withdraw(ghost, { x, z });
+      if (!ghost) continue;
+      // Its owner will send it again on hearing that it is wanted, and players may be looking at it.
+      if (this.border.wantsGhostsIn({ x, z })) this.doubt(ghost);
+      else this.zone.remove(ghost);
     }
     for (const [snapshot, motion] of whole) this.replace(snapshot, motion, peer);
     for (const motion of motions) {
@@ -118,14 +120,6 @@ export class Ghosts {
   private end(ghost: ZoneEntity): void {
     this.border.views.noteGone(ghost.id);
     this.zone.remove(ghost);
-  }
-
-  private withdraw(ghost: ZoneEntity, to: ChunkPosition): void {
-    const teleported = !within(ghost.chunk, to, 1);
-    // Its owner will send it again on hearing that it is wanted, and players may be looking at it.
-    if (this.border.wantsGhostsIn(to)) this.doubt(ghost);
-    else if (teleported) this.end(ghost);
-    else this.zone.remove(ghost);
   }
 
   /** Undefined if it has changed hands since. */

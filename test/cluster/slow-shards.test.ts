@@ -30,18 +30,20 @@ test.for([1, 2, 3])("nothing blinks when a shard drains while shard %i stands st
   }
 });
 
-test("nothing blinks when a shard's last words are lost", async () => {
-  for (const steps of upTo(4)) {
+test("an entity stays in view when the last words of the shard that handed it on are lost", async () => {
+  for (const steps of upTo(5)) {
     const kit = await borderland();
-    const upsets = await guardBorders(kit);
-    const drained = kit.shards[1].drain();
-    await kit.advance(steps * 100);
+    const moth = await kit.place("moth", 20, 20);
+    const viewers = [await kit.enter("ada", -20, 20), await kit.enter("bob", 20, -20), await kit.enter("cy", -20, -20)];
+    const seen = viewers.map(watch);
+    const drained = kit.hostOf(moth).drain();
+    await kit.advance(steps * 40);
     kit.backend.lostMessages = 1;
-    await kit.advance(1400);
+    await kit.advance(2000);
     kit.backend.lostMessages = 0;
     await drained;
     await kit.advance(5000);
-    expect(upsets()).toEqual([]);
+    expect(seen.flatMap(({ upsets }) => upsets)).toEqual([]);
   }
 });
 
