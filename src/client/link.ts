@@ -123,7 +123,9 @@ export class Link {
   private open(line: Line, token: string): void {
     if (line !== this.next) return;
     line.token = token;
-    if (this.welcomed || line.hops > 0) this.limit(line, OPEN_MS * (1 + Math.floor(this.tries / this.routes().length)));
+    // A handoff has only one place to go, and play goes on meanwhile, so it is given its time.
+    if (!this.live && (this.welcomed || line.hops > 0))
+      this.limit(line, OPEN_MS * (1 + Math.floor(this.tries / this.routes().length)));
     try {
       line.socket = this.platform.open(line.url, {
         opened: () => this.greet(line),

@@ -40,6 +40,9 @@ export interface Parcel {
 export class Arrivals {
   private readonly waiting = new Map<string, Gate>();
   private readonly opened = new Map<string, number>();
+  /** Stamps of rows that are opened but not yet deleted, by key. The next scan does not wait for that. */
+  private readonly deleting = new Map<string, string>();
+  private emptied = Promise.resolve();
   private readonly collector = new SingleFlight(() => this.shard.attempt(() => this.emptyInbox()));
 
   constructor(private readonly shard: Shard) {
@@ -57,13 +60,14 @@ export class Arrivals {
   }
 
   /** The sender's word that something is there can be lost, so this also runs on every beat. */
-  collect(): Promise<void> {
+  async collect(): Promise<void> {
     for (const [ticket, gate] of this.waiting) {
       // No answer will come from a dead issuer, and the client should be free to look for its player.
       if (!this.issuerOf(ticket)) gate.close(new NinegridError("invalid_ticket"));
       if (!gate.open) this.waiting.delete(ticket);
     }
-    return this.collector.run();
+    await this.collector.run();
+    await this.emptied;
   }
 
   /** Resolves once no parcel or region can arrive any more, and this shard has all that did. */
@@ -125,24 +129,24 @@ export class Arrivals {
   private async emptyInbox(): Promise<void> {
     const { store, journal, id } = this.shard;
     const table = inboxOf(id);
+    const handled = new Map(this.deleting);
     const rows = await store.scan(table);
+    for (const [key, stamp] of handled) if (rows.get(key)?.stamp === stamp) rows.delete(key);
     if (rows.size === 0 || this.shard.ended) return;
     const steps = [...rows].flatMap(([key, { stamp }]): Step[] => [
       { op: "expectStamp", table, key, stamp },
       { op: "delete", table, key },
     ]);
-    const emptied = new Promise<void>((resolve) =>
+    for (const [key, { stamp }] of rows) this.deleting.set(key, stamp);
+    this.emptied = new Promise<void>((resolve) =>
       journal.append(steps, (applied) => {
+        for (const [key, { stamp }] of rows) if (this.deleting.get(key) === stamp) this.deleting.delete(key);
         // Only this shard changes these rows, so a failover has undone the handoffs that put them there.
         if (applied === false) mendStore(this.shard);
         resolve();
       }),
     );
-    try {
-      for (const [key, { value }] of rows) this.open(key, value);
-    } finally {
-      await emptied;
-    }
+    for (const [key, { value }] of rows) this.open(key, value);
   }
 
   private open(rowKey: string, value: string): void {

@@ -216,3 +216,14 @@ test.each(["source", "target"])("a crash of the %s at each step of a handoff lea
     expect(seen.upsets.filter((upset) => upset.startsWith("close"))).toEqual([]);
   }
 });
+
+test("a client whose sockets take over 2 s to open is handed off all the same", async () => {
+  const kit = await borderland({ shards: 2 });
+  const ada = await kit.enter("ada", -20, 100);
+  const seen = watch(ada);
+  kit.player(ada).teleport({ x: 20, z: 100 });
+  kit.network.rttMs = 2200;
+  await kit.advance(7000);
+  expect(seen.shards).toHaveLength(2);
+  expect(seen.upsets).toEqual([]);
+});

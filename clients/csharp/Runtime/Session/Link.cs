@@ -144,7 +144,8 @@ namespace Ninegrid
                 Lose(line, "auth_unavailable", $"The token function failed: {cause?.Message ?? "it was cancelled"}", cause);
                 return;
             }
-            if (welcomed || line.Hops > 0) line.DueAt = now() + OpenMs * (1 + tries / Routes().Length);
+            // A handoff has only one place to go, and play goes on meanwhile, so it is given its time.
+            if (live == null && (welcomed || line.Hops > 0)) line.DueAt = now() + OpenMs * (1 + tries / Routes().Length);
             try
             {
                 line.Socket = login.OpenSocket(Address.Socket(line.Url));
