@@ -14,6 +14,8 @@ const TICKET_MS = 5000;
 /** Spreads a region's move over ticks, so that neither shard stalls. */
 const ENTITIES_PER_TICK = 2000;
 const AWAITED_PER_TICK = 100;
+/** A player frozen later in a tick than this share of it is likely to miss the target's next frame. */
+const LATEST_FREEZE = 0.25;
 
 /** A player's handoff in progress. `to` is undefined for a change of zone within this shard. */
 interface Offer {
@@ -28,7 +30,7 @@ interface Offer {
  *
  *   stray     it belongs elsewhere, and goes on being simulated here
  *   offered   a player's client has a ticket and is opening a socket to the target; other entities skip this
- *   claimed   the target has that socket, and the player's running command is given time to end
+ *   claimed   the target has that socket; this waits for the start of a tick, and for a running command to end
  *   frozen    it is a ghost here, and one transaction changes its record's owner and puts it in the target's inbox
  *
  * The journal always learns that transaction's outcome, so there is no abort to race with it: if it applied, the
@@ -40,6 +42,7 @@ export class Handoffs {
   private readonly strays = new SetMap<Zone, ZoneEntity>();
   private readonly offers = new Map<Session, Offer>();
   private readonly tickets = new Map<string, Session>();
+  private readonly nextTick = new SetMap<Zone, () => void>();
   private readonly paces = new WeakMap<Zone, HandoffPace>();
 
   constructor(private readonly shard: Shard) {
@@ -56,11 +59,13 @@ export class Handoffs {
 
   forget(zone: Zone): void {
     this.strays.take(zone);
+    this.wake(zone);
   }
 
   /** After each tick of a zone. */
   run(zone: Zone): void {
-    const { placement, sessions, journal, transactions } = this.shard;
+    const { placement, sessions, journal } = this.shard;
+    this.wake(zone);
     const leaving = new SetMap<Peer | undefined, ZoneEntity>();
     const pace = this.paces.get(zone) ?? new HandoffPace();
     this.paces.set(zone, pace);
@@ -75,9 +80,7 @@ export class Handoffs {
       if (!to && !placement.canRezoneHere(entity)) continue;
       const session = sessions.byId.get(entity.id);
       if (session) {
-        // A portal or a trade is being waited for, so it does not queue behind a region's move.
-        const awaited = entity.destination !== undefined || transactions.summonerOf(entity) !== undefined;
-        if (players >= allowance + (awaited ? AWAITED_PER_TICK : 0)) waiting++;
+        if (players >= allowance + (this.isAwaited(entity) ? AWAITED_PER_TICK : 0)) waiting++;
         else if (this.offer(session, to)) players++;
       }
       if (!entity.isPlayer && entities++ < ENTITIES_PER_TICK) leaving.add(to, entity);
@@ -92,6 +95,15 @@ export class Handoffs {
     for (const [session, offer] of this.offers) {
       if (session.state !== "playing" || (!offer.claimed && now > offer.expiresAt + TICKET_MS)) this.withdraw(session);
     }
+  }
+
+  /** A portal or a trade is being waited for, so it queues neither behind a region's move nor for a tick. */
+  private isAwaited(entity: ZoneEntity): boolean {
+    return entity.destination !== undefined || this.shard.transactions.summonerOf(entity) !== undefined;
+  }
+
+  private wake(zone: Zone): void {
+    for (const resolve of this.nextTick.take(zone)) resolve();
   }
 
   /** Returns whether it started something. */
@@ -132,15 +144,19 @@ export class Handoffs {
   private async complete(session: Session, offer: Offer): Promise<void> {
     const { placement, journal } = this.shard;
     const { entity } = session;
+    const { zone } = entity;
     offer.claimed = true;
+    const late = this.shard.now() - zone.time > zone.settings.tickMs * LATEST_FREEZE;
+    if (late && session.gate && !this.isAwaited(entity))
+      await new Promise<void>((resolve) => this.nextTick.add(zone, resolve));
     await session.calls.pause();
     this.withdraw(session);
     const stillRight = offer.to
       ? !journal.stalled && placement.peerFor(entity) === offer.to
       : placement.canRezoneHere(entity);
     if (session.state === "playing" && stillRight) {
-      entity.zone.room?.leaving(entity);
-      const owned = [...(entity.zone.sight.owned.get(entity.id) ?? [])];
+      zone.room?.leaving(entity);
+      const owned = [...(zone.sight.owned.get(entity.id) ?? [])];
       this.send([entity, ...owned.filter((other) => placement.canFollow(other, offer.to))], offer.to, offer.ticket);
       return;
     }
