@@ -61,7 +61,7 @@ export class Border {
     this.grid = new RegionGrid(zone.settings, shard.settings.cluster.regionChunks);
     this.ghosts = new Ghosts(shard, this);
     this.sender = new GhostSender(shard, this);
-    this.views = new CarriedViews(shard, zone);
+    this.views = new CarriedViews(shard, this);
   }
 
   allRegions(): number[] {

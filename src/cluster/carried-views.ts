@@ -1,5 +1,6 @@
+import type { ChunkPosition } from "../aoi/chunk-grid.js";
 import type { Viewer } from "../zone/viewer.js";
-import type { Zone } from "../zone/zone.js";
+import type { Border } from "./border.js";
 import type { Shard } from "./shard.js";
 
 /** Past a lease, a shard that is still silent has been revoked. This allows for noticing that. */
@@ -11,12 +12,12 @@ const GRACE_MS = 2000;
  */
 export class CarriedViews {
   private readonly open = new Map<Viewer, { missing: number[]; until: number }>();
-  /** Entities that are rightly absent, oldest first, and until when an arriving client may still hold each. */
-  private readonly gone = new Map<number, number>();
+  /** Entities that have left, oldest first, and until when an arriving client may still hold each. */
+  private readonly gone = new Map<number, { to: ChunkPosition | undefined; until: number }>();
 
   constructor(
     private readonly shard: Shard,
-    private readonly zone: Zone,
+    private readonly border: Border,
   ) {}
 
   /** The ids that a leaving player's client may hold. */
@@ -30,25 +31,32 @@ export class CarriedViews {
     this.open.set(viewer, { missing: held, until: this.deadline() });
   }
 
-  noteGone(id: number): void {
+  /** `to` is where it went, if it is still in the zone. */
+  noteGone(id: number, to?: ChunkPosition): void {
     this.gone.delete(id);
-    this.gone.set(id, this.deadline());
+    this.gone.set(id, { to, until: this.deadline() });
   }
 
   /** Once a tick, before viewers get their frames. */
   run(): void {
-    const { zone, gone, open } = this;
+    const { gone, open } = this;
+    const { zone } = this.border;
     const now = this.shard.clock.now();
     for (const entity of zone.removed) if (!entity.isGhost) this.noteGone(entity.id);
-    for (const [id, until] of gone) {
+    for (const [id, { until }] of gone) {
       if (until > now) break;
       gone.delete(id);
     }
     for (const [viewer, view] of open) {
-      view.missing = view.missing.filter((id) => !zone.entities.has(id) && !gone.has(id));
+      view.missing = view.missing.filter((id) => !zone.entities.has(id) && !this.isRightlyAbsent(id));
       if (view.missing.length === 0 || view.until <= now) open.delete(viewer);
       else viewer.completeAt = Math.max(viewer.completeAt, zone.tick + 1);
     }
+  }
+
+  private isRightlyAbsent(id: number): boolean {
+    const left = this.gone.get(id);
+    return left !== undefined && !(left.to && this.border.wantsGhostsIn(left.to));
   }
 
   private deadline(): number {

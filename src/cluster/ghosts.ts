@@ -1,3 +1,4 @@
+import type { ChunkPosition } from "../aoi/chunk-grid.js";
 import { MotionRecord, UNITS_PER_METRE, unpackYaw, velocityUnits } from "../protocol/motion-record.js";
 import { ZoneEntity } from "../zone/entity.js";
 import { applyPose, applySnapshot, applyState, type Snapshot } from "../zone/snapshot.js";
@@ -35,7 +36,7 @@ export class Ghosts {
       if (!ghost) continue;
       // Its owner will send it again on hearing that it is wanted, and players may be looking at it.
       if (this.border.wantsGhostsIn({ x, z })) this.doubt(ghost);
-      else this.zone.remove(ghost);
+      else this.end(ghost, { x, z });
     }
     for (const [snapshot, motion] of whole) this.replace(snapshot, motion, peer);
     for (const motion of motions) {
@@ -117,8 +118,8 @@ export class Ghosts {
     this.unconfirmed.set(ghost, this.shard.clock.now() + CONFIRM_MS);
   }
 
-  private end(ghost: ZoneEntity): void {
-    this.border.views.noteGone(ghost.id);
+  private end(ghost: ZoneEntity, to?: ChunkPosition): void {
+    this.border.views.noteGone(ghost.id, to);
     this.zone.remove(ghost);
   }
 

@@ -14,8 +14,6 @@ const TICKET_MS = 5000;
 /** Spreads a region's move over ticks, so that neither shard stalls. */
 const ENTITIES_PER_TICK = 2000;
 const AWAITED_PER_TICK = 100;
-/** A player frozen later in a tick than this share of it is likely to miss the target's next frame. */
-const LATEST_FREEZE = 0.25;
 
 /** A player's handoff in progress. `to` is undefined for a change of zone within this shard. */
 interface Offer {
@@ -30,7 +28,7 @@ interface Offer {
  *
  *   stray     it belongs elsewhere, and goes on being simulated here
  *   offered   a player's client has a ticket and is opening a socket to the target; other entities skip this
- *   claimed   the target has that socket; this waits for the start of a tick, and for a running command to end
+ *   claimed   the target has that socket; the player waits its turn, and its running command is given time to end
  *   frozen    it is a ghost here, and one transaction changes its record's owner and puts it in the target's inbox
  *
  * The journal always learns that transaction's outcome, so there is no abort to race with it: if it applied, the
@@ -42,7 +40,6 @@ export class Handoffs {
   private readonly strays = new SetMap<Zone, ZoneEntity>();
   private readonly offers = new Map<Session, Offer>();
   private readonly tickets = new Map<string, Session>();
-  private readonly nextTick = new SetMap<Zone, () => void>();
   private readonly paces = new WeakMap<Zone, HandoffPace>();
 
   constructor(private readonly shard: Shard) {
@@ -59,17 +56,14 @@ export class Handoffs {
 
   forget(zone: Zone): void {
     this.strays.take(zone);
-    this.wake(zone);
   }
 
   /** After each tick of a zone. */
   run(zone: Zone): void {
     const { placement, sessions, journal } = this.shard;
-    this.wake(zone);
     const leaving = new SetMap<Peer | undefined, ZoneEntity>();
-    const pace = this.paces.get(zone) ?? new HandoffPace();
-    this.paces.set(zone, pace);
-    const allowance = pace.allowance(zone.settings.tickMs);
+    const pace = this.paceOf(zone);
+    const { allowance } = pace;
     let [players, waiting, entities] = [0, 0, 0];
     for (const entity of this.straysOf(zone)) {
       if (!placement.mayBelongElsewhere(entity)) {
@@ -85,7 +79,7 @@ export class Handoffs {
       }
       if (!entity.isPlayer && entities++ < ENTITIES_PER_TICK) leaving.add(to, entity);
     }
-    pace.note(waiting);
+    pace.ticked(waiting);
     for (const to of [...leaving.keys()]) this.send([...leaving.take(to)], to);
   }
 
@@ -97,13 +91,15 @@ export class Handoffs {
     }
   }
 
-  /** A portal or a trade is being waited for, so it queues neither behind a region's move nor for a tick. */
-  private isAwaited(entity: ZoneEntity): boolean {
-    return entity.destination !== undefined || this.shard.transactions.summonerOf(entity) !== undefined;
+  private paceOf(zone: Zone): HandoffPace {
+    const pace = this.paces.get(zone) ?? new HandoffPace(zone.settings.tickMs);
+    this.paces.set(zone, pace);
+    return pace;
   }
 
-  private wake(zone: Zone): void {
-    for (const resolve of this.nextTick.take(zone)) resolve();
+  /** A portal or a trade is being waited for, so it does not queue behind a region's move. */
+  private isAwaited(entity: ZoneEntity): boolean {
+    return entity.destination !== undefined || this.shard.transactions.summonerOf(entity) !== undefined;
   }
 
   /** Returns whether it started something. */
@@ -146,9 +142,7 @@ export class Handoffs {
     const { entity } = session;
     const { zone } = entity;
     offer.claimed = true;
-    const late = this.shard.now() - zone.time > zone.settings.tickMs * LATEST_FREEZE;
-    if (late && session.gate && !this.isAwaited(entity))
-      await new Promise<void>((resolve) => this.nextTick.add(zone, resolve));
+    if (session.gate && !this.isAwaited(entity)) await this.paceOf(zone).turn(this.shard.now() - zone.time);
     await session.calls.pause();
     this.withdraw(session);
     const stillRight = offer.to

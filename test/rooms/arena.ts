@@ -74,6 +74,7 @@ export async function arenaWorld({ room = {}, rooms = {}, logic = {}, config = {
 
   /** Far apart, so that several shards each have some. */
   async function scatter(clients) {
+    await kit.until(() => clients.every((client) => entityOf(client)?.isGhost === false));
     for (const [index, client] of clients.entries())
       entityOf(client).teleport({ x: index % 2 ? 900 : -900, z: index % 4 < 2 ? 900 : -900 });
     await kit.advance(2000);

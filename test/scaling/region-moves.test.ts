@@ -6,8 +6,8 @@ import { game, logic } from "./game.js";
 const at = (x: number, z: number) => ({ params: { x: `${x}`, z: `${z}` } });
 const options = { logic: { join: logic.join }, network: { rttMs: 40 }, backend: { rttMs: 2 } };
 
-test("a drain hands over 100 players a second, not all at once", async () => {
-  const { join, step, shards, addShard } = await testWorld(game, options);
+test.for([0, 2000])("a drain hands over 100 players a second, after clients stall for %i ms", async (stallMs) => {
+  const { join, step, stall, shards, addShard } = await testWorld(game, options);
   const players = await Promise.all(
     Array.from({ length: 90 }, (_, index) => join(`p${index}`, at(index * 20 - 900, 9))),
   );
@@ -19,6 +19,7 @@ test("a drain hands over 100 players a second, not all at once", async () => {
     );
   }
 
+  for (const player of players) stall(player, stallMs);
   await addShard();
   await shards[0].drain();
   await step(2);
@@ -29,14 +30,14 @@ test("a drain hands over 100 players a second, not all at once", async () => {
 });
 
 test.for([20, 200, 1000])("20,000 players have all been offered within 8 s, at ticks of %i ms", (tickMs) => {
-  const pace = new HandoffPace();
+  const pace = new HandoffPace(tickMs);
   let ticks = 0;
   for (let waiting = 20_000; waiting > 0; ticks++) {
-    waiting = Math.max(0, waiting - pace.allowance(tickMs));
-    pace.note(waiting);
+    waiting = Math.max(0, waiting - pace.allowance);
+    pace.ticked(waiting);
   }
   expect(ticks * tickMs).toBeLessThanOrEqual(8000);
-  expect(pace.allowance(tickMs)).toBe(tickMs / 10);
+  expect(pace.allowance).toBe(tickMs / 10);
 });
 
 test("a player whose shard is killed just after giving it a ticket is back within 6 s", async () => {
@@ -54,4 +55,22 @@ test("a player whose shard is killed just after giving it a ticket is back withi
 
   await kit.until(() => ada.shard === bob.shard);
   expect(kit.elapsed - killedAt).toBeLessThan(6000);
+});
+
+test("a handoff misses no frame, wherever in a tick its ticket is redeemed", async () => {
+  for (let rttMs = 20; rttMs < 130; rttMs += 15) {
+    const kit = await testWorld(game, { ...options, shards: 2, network: { rttMs }, backend: { rttMs: 20 } });
+    const ada = await kit.join("ada", at(-20, 100));
+    await kit.advance(3000);
+    const [source] = kit.shards.filter(({ name }) => name === ada.shard);
+    const ticks = new Set<number>();
+    ada.on("tick", () => ticks.add(ada.tick));
+
+    source.world().get(ada.me.id)?.teleport({ x: 20, z: 100 });
+    ada.move({ x: 0, z: 1 });
+    await kit.advance(3000);
+
+    expect(ada.shard).not.toBe(source.name);
+    expect(ticks.size).toBe(Math.max(...ticks) - Math.min(...ticks) + 1);
+  }
 });
