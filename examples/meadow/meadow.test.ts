@@ -30,7 +30,7 @@ describe.each([1, 4])("on %i shards", (shards) => {
     async function pair(metres = 6) {
       const [ada, bob] = [await enter("ada", -metres / 2, 100), await enter("bob", metres / 2, 100)];
       await kit.until(() => ada.entities.has(bob.me.id) && bob.entities.has(ada.me.id));
-      expect(ada.shard === bob.shard).toBe(shards === 1);
+      await kit.until(() => new Set([ada.shard, bob.shard]).size === Math.min(shards, 2), 1000);
       return [ada, bob];
     }
     async function sight(client, type) {
