@@ -26,11 +26,16 @@ const sumOver = (read) => pids.reduce((sum, pid) => sum + read(pid), 0);
 
 const starts = scatter(trial.players, world.size, random);
 const players = [];
+// On a slow machine the first players would fall silent for long enough to be dropped.
+const keepAlive = setInterval(() => {
+  for (const player of players) player.pulse?.(performance.now());
+}, TICK_MS);
 while (players.length < starts.length) {
   const batch = starts.slice(players.length, players.length + JOINS_AT_ONCE);
   players.push(...(await Promise.all(batch.map((position) => target.join(position)))));
 }
 await target.allJoined?.();
+clearInterval(keepAlive);
 drive(players, starts, world, random);
 await sleep(trial.warmUp * 1000);
 
