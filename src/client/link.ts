@@ -273,6 +273,7 @@ export class Link {
         this.cancelGiveUp = this.platform.clock.after(this.resumeMs, () => this.end(this.lastError));
       }
       if (!this.next) this.retry(error);
+      else if (this.next.helloAt === undefined) this.limit(this.next, OPEN_MS);
       if (wasLive) this.events.away(error);
       if (wasLive && this.next) this.catchUp(this.next);
     }

@@ -6,12 +6,19 @@ import type { Shard } from "./shard.js";
 /** Past a lease, a shard that is still silent has been revoked. This allows for noticing that. */
 const GRACE_MS = 2000;
 
+export interface CarriedView {
+  /** Ids that the client may hold, and that its new shard has not accounted for. */
+  missing: number[];
+  /** The world time at which they are given up. A further handoff does not put it off. */
+  until: number;
+}
+
 /**
  * A client hides whatever its new shard's first view lacks. A third shard may be slow to send its ghosts, and an
  * entity may be between two others, so that view stays open until all that the client holds is accounted for.
  */
 export class CarriedViews {
-  private readonly open = new Map<Viewer, { missing: number[]; until: number }>();
+  private readonly open = new Map<Viewer, CarriedView>();
   /** Entities that have left, oldest first, and until when an arriving client may still hold each. */
   private readonly gone = new Map<number, { to: ChunkPosition | undefined; until: number }>();
 
@@ -20,15 +27,17 @@ export class CarriedViews {
     private readonly border: Border,
   ) {}
 
-  /** The ids that a leaving player's client may hold. */
-  heldBy(viewer: Viewer): number[] {
+  /** `types` are those that the target's build has, which will never hear of any other. */
+  heldBy(viewer: Viewer, types: readonly string[]): CarriedView {
     const { centre = viewer.entity.chunk, extra = [] } = viewer.view;
     const near = (centre?.around ?? []).flatMap((chunk) => [...chunk.clients, ...chunk.serverEntities]);
-    return [...[...near, ...extra].map(({ id }) => id), ...(this.open.get(viewer)?.missing ?? [])];
+    const ids = [...near, ...extra].filter(({ type }) => types.includes(type)).map(({ id }) => id);
+    const { missing = [], until = this.deadline() } = this.open.get(viewer) ?? {};
+    return { missing: [...ids, ...missing], until };
   }
 
-  expect(viewer: Viewer, held: number[]): void {
-    this.open.set(viewer, { missing: held, until: this.deadline() });
+  expect(viewer: Viewer, view: CarriedView): void {
+    this.open.set(viewer, view);
   }
 
   /** `to` is where it went, if it is still in the zone. */
@@ -41,8 +50,9 @@ export class CarriedViews {
   run(): void {
     const { gone, open } = this;
     const { zone } = this.border;
-    const now = this.shard.clock.now();
-    for (const entity of zone.removed) if (!entity.isGhost) this.noteGone(entity.id);
+    const now = this.shard.now();
+    if (this.shard.membership.peers.size > 0)
+      for (const entity of zone.removed) if (!entity.isGhost) this.noteGone(entity.id);
     for (const [id, { until }] of gone) {
       if (until > now) break;
       gone.delete(id);
@@ -60,6 +70,6 @@ export class CarriedViews {
   }
 
   private deadline(): number {
-    return this.shard.clock.now() + this.shard.membership.leaseMs + GRACE_MS;
+    return this.shard.now() + this.shard.membership.leaseMs + GRACE_MS;
   }
 }

@@ -39,7 +39,7 @@ export class GhostSender {
 
   private tell(peer: Peer, candidates: ZoneEntity[]): void {
     const { zone, interests } = this.border;
-    const news: GhostNews = { removed: [], withdrawn: [], whole: [], motions: [], states: [] };
+    const news: GhostNews = { removed: [], whole: [], motions: [], states: [] };
     for (const entity of zone.removed)
       if (!entity.isGhost && unshare(entity, peer)) news.removed.push([entity.id, entity.hops]);
 
@@ -55,9 +55,8 @@ export class GhostSender {
     } else {
       for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.was, false);
     }
-    const lists = [news.removed, news.withdrawn, news.whole, news.motions, news.states];
-    if (lists.some((list) => list.length > 0) || news.covers !== undefined)
-      peer.send("ghosts", { zone: zone.name, ...news });
+    const count = news.removed.length + news.whole.length + news.motions.length + news.states.length;
+    if (count > 0 || news.covers !== undefined) peer.send("ghosts", { zone: zone.name, ...news });
   }
 
   private describe(entity: ZoneEntity, peer: Peer, news: GhostNews, reconsider: boolean, resend: boolean): void {
@@ -65,7 +64,7 @@ export class GhostSender {
     const wanted = reconsider || entity.traitsChanged ? (this.wants(peer, entity) ?? held) : held;
     if (!wanted) {
       const { id, hops, chunk } = entity;
-      if (unshare(entity, peer) && chunk) news.withdrawn.push([id, hops, chunk.x, chunk.z]);
+      if (unshare(entity, peer)) news.removed.push([id, hops, chunk && { x: chunk.x, z: chunk.z }]);
     } else if (!held || resend || entity.traitsChanged) {
       if (!held) entity.sharedWith = [...(entity.sharedWith ?? []), peer.id];
       news.whole.push([{ ...snapshotOf(entity), timers: undefined, letterMarks: undefined }, motionOf(entity)]);

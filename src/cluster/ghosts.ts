@@ -25,18 +25,14 @@ export class Ghosts {
     this.zone = border.zone;
   }
 
-  apply({ removed, withdrawn, whole, motions, states }: GhostNews, peer: Peer): void {
+  apply({ removed, whole, motions, states }: GhostNews, peer: Peer): void {
     const { entities } = this.zone;
-    for (const [id, hops] of removed) {
-      const ghost = this.named(id, hops);
-      if (ghost) this.end(ghost);
-    }
-    for (const [id, hops, x, z] of withdrawn) {
-      const ghost = this.named(id, hops);
-      if (!ghost) continue;
-      // Its owner will send it again on hearing that it is wanted, and players may be looking at it.
-      if (this.border.wantsGhostsIn({ x, z })) this.doubt(ghost);
-      else this.end(ghost, { x, z });
+    for (const [id, hops, to] of removed) {
+      const ghost = entities.get(id);
+      if (!ghost?.isGhost || ghost.hops > hops) continue;
+      // Players may be looking at it, and its owner has yet to hear that it is wanted.
+      if (to && this.border.wantsGhostsIn(to)) this.doubt(ghost);
+      else this.end(ghost, to);
     }
     for (const [snapshot, motion] of whole) this.replace(snapshot, motion, peer);
     for (const motion of motions) {
@@ -103,7 +99,7 @@ export class Ghosts {
       if (cutOff && !ghost.gone) this.doubt(ghost);
       else if (ghost.gone || clock.now() >= until) {
         this.unconfirmed.delete(ghost);
-        this.zone.remove(ghost);
+        if (!ghost.gone) this.end(ghost);
       }
     }
   }
@@ -121,12 +117,6 @@ export class Ghosts {
   private end(ghost: ZoneEntity, to?: ChunkPosition): void {
     this.border.views.noteGone(ghost.id, to);
     this.zone.remove(ghost);
-  }
-
-  /** Undefined if it has changed hands since. */
-  private named(id: number, hops: number): ZoneEntity | undefined {
-    const ghost = this.zone.entities.get(id);
-    return ghost?.isGhost && ghost.hops <= hops ? ghost : undefined;
   }
 
   private replace(snapshot: Snapshot, motion: Motion, peer: Peer): void {

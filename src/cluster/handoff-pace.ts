@@ -10,6 +10,7 @@ const LATEST_FREEZE = 0.25;
  */
 export class HandoffPace {
   private longestQueue = 0;
+  private tick = -1;
   private turnsLeft = 0;
   private readonly claimed: (() => void)[] = [];
 
@@ -25,11 +26,14 @@ export class HandoffPace {
     else await new Promise<void>((resolve) => this.claimed.push(resolve));
   }
 
-  /** After each tick, on which `waiting` players were left without an offer. */
-  ticked(waiting: number): void {
+  /** Counts once for each tick, on which `waiting` players were left without an offer. */
+  ticked(tick: number, waiting: number): void {
+    if (tick === this.tick) return;
+    this.tick = tick;
+    const queue = waiting + this.claimed.length;
+    this.longestQueue = queue > 0 ? Math.max(this.longestQueue, queue) : 0;
     const due = this.claimed.splice(0, this.allowance);
     this.turnsLeft = this.allowance - due.length;
-    this.longestQueue = waiting + this.claimed.length + due.length > 0 ? Math.max(this.longestQueue, waiting) : 0;
     for (const resolve of due) resolve();
   }
 }

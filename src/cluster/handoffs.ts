@@ -58,7 +58,7 @@ export class Handoffs {
     this.strays.take(zone);
   }
 
-  /** After each tick of a zone. */
+  /** After each tick of a zone, and when an entity in it is summoned. */
   run(zone: Zone): void {
     const { placement, sessions, journal } = this.shard;
     const leaving = new SetMap<Peer | undefined, ZoneEntity>();
@@ -79,7 +79,7 @@ export class Handoffs {
       }
       if (!entity.isPlayer && entities++ < ENTITIES_PER_TICK) leaving.add(to, entity);
     }
-    pace.ticked(waiting);
+    pace.ticked(zone.tick, waiting);
     for (const to of [...leaving.keys()]) this.send([...leaving.take(to)], to);
   }
 
@@ -143,7 +143,7 @@ export class Handoffs {
     const { zone } = entity;
     offer.claimed = true;
     if (session.gate && !this.isAwaited(entity)) await this.paceOf(zone).turn(this.shard.now() - zone.time);
-    await session.calls.pause();
+    if (session.state === "playing") await session.calls.pause();
     this.withdraw(session);
     const stillRight = offer.to
       ? !journal.stalled && placement.peerFor(entity) === offer.to
@@ -163,7 +163,7 @@ export class Handoffs {
     const { shard } = this;
     const [first] = entities;
     const destinationOf = (entity: ZoneEntity): ZoneEntity["destination"] => (ticket ? first : entity).destination;
-    const travellers = entities.map((entity) => pack(shard, entity, destinationOf(entity)));
+    const travellers = entities.map((entity) => pack(shard, entity, destinationOf(entity), to));
     const steps = entities.flatMap((entity, index) =>
       shard.holdings.handOver(entity, travellers[index].snapshot, to?.id ?? shard.id),
     );

@@ -1,3 +1,4 @@
+import type { ChunkPosition } from "../aoi/chunk-grid.js";
 import type { RoomMessages } from "../rooms/messages.js";
 import type { Letter } from "../zone/host.js";
 import type { Snapshot } from "../zone/snapshot.js";
@@ -19,9 +20,8 @@ export type Motion = [
 
 /** One tick's news of the entities that a peer holds ghosts of. */
 export interface GhostNews {
-  removed: [id: number, hops: number][];
-  /** These are outside the peer's interest, as the sender last heard it. */
-  withdrawn: [id: number, hops: number, chunkX: number, chunkZ: number][];
+  /** One with a chunk is still in the zone, but outside the peer's interest as the sender last heard it. */
+  removed: [id: number, hops: number, to?: ChunkPosition][];
   whole: [Snapshot, Motion][];
   motions: Motion[];
   states: [id: number, changed: Record<string, unknown>][];

@@ -12,6 +12,8 @@ import { applySnapshot, type Snapshot, snapshotOf } from "../zone/snapshot.js";
 import { Steering, type TimedInput } from "../zone/steering.js";
 import type { Zone } from "../zone/zone.js";
 import type { BroadcastMarks } from "./broadcasts.js";
+import type { CarriedView } from "./carried-views.js";
+import type { Peer } from "./peer.js";
 import type { Shard } from "./shard.js";
 
 /** Ghosts near an arriving player may be a tick or two behind those that its last shard showed it. */
@@ -40,8 +42,7 @@ interface PackedSession {
   events?: Letter[];
   broadcasts?: BroadcastMarks;
   awayUntil?: number;
-  /** The entities that its client may hold. */
-  held?: number[];
+  view?: CarriedView;
 }
 
 /** An entity on its way to another shard or zone, or back from its record. */
@@ -55,11 +56,12 @@ export interface Traveller {
   session?: PackedSession;
 }
 
-export function pack(shard: Shard, entity: ZoneEntity, destination: Destination | undefined): Traveller {
+export function pack(shard: Shard, entity: ZoneEntity, destination: Destination | undefined, to?: Peer): Traveller {
   const snapshot = { ...snapshotOf(entity), hops: entity.hops + 1 };
   const live = shard.sessions.byId.get(entity.id);
-  const held = live && !destination ? shard.borders.get(entity.zone.name)?.views.heldBy(live.viewer) : undefined;
-  const session = live && { ...packSession(live), broadcasts: shard.broadcasts.marksOf(live), held };
+  const border = destination ? undefined : shard.borders.get(entity.zone.name);
+  const view = live && to && border?.views.heldBy(live.viewer, to.card.entityTypes);
+  const session = live && { ...packSession(live), broadcasts: shard.broadcasts.marksOf(live), view };
   if (!destination) return { snapshot, epoch: entity.epoch, underway: packUnderway(shard, entity), session };
   const { x, y, z } = destination.position;
   const placed: Snapshot = { ...snapshot, zone: destination.zone, position: [x, y ?? 0, z], airborne: y !== undefined };
@@ -170,7 +172,7 @@ function unpackSession(shard: Shard, entity: ZoneEntity, packed: PackedSession):
   if (entity.steering?.sequence === 0 && entity.steering.queue.length === 0)
     entity.steering.sequence = session.inputSequence;
   session.viewer.completeAt = entity.zone.tick + SETTLING_TICKS + 1;
-  if (packed.held) shard.borders.get(entity.zone.name)?.views.expect(session.viewer, packed.held);
+  if (packed.view) shard.borders.get(entity.zone.name)?.views.expect(session.viewer, packed.view);
   for (const letter of packed.events ?? []) {
     const notice = noticeOfLetter(shard.catalog, letter);
     if (notice) session.viewer.notify(notice);

@@ -227,3 +227,15 @@ test("a client whose sockets take over 2 s to open is handed off all the same", 
   expect(seen.shards).toHaveLength(2);
   expect(seen.upsets).toEqual([]);
 });
+
+test("a client that loses its shard does not wait long for a handoff's socket that hangs", async () => {
+  const kit = await borderland({ allowErrors: true });
+  const [ada, moth] = [await kit.enter("ada", -20, 100), await kit.place("moth", 20, 100)];
+  const [source, target] = [kit.hostOf(ada.me.id), kit.hostOf(moth)];
+  target.pause();
+  kit.player(ada).teleport({ x: 20, z: 100 });
+  await kit.step(2);
+  source.crash();
+  await kit.until(() => ada.shard !== source.name, 7000);
+  expect(ada.connected).toBe(true);
+});

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { testWorld } from "ninegrid/testing";
 import { expect, test } from "vitest";
 import { HandoffPace } from "../../src/cluster/handoff-pace.js";
@@ -34,10 +35,23 @@ test.for([20, 200, 1000])("20,000 players have all been offered within 8 s, at t
   let ticks = 0;
   for (let waiting = 20_000; waiting > 0; ticks++) {
     waiting = Math.max(0, waiting - pace.allowance);
-    pace.ticked(waiting);
+    pace.ticked(ticks, waiting);
   }
   expect(ticks * tickMs).toBeLessThanOrEqual(8000);
   expect(pace.allowance).toBe(tickMs / 10);
+});
+
+test("2,000 tickets that are redeemed at once have their turns within 6 s, and only as ticks pass", async () => {
+  const pace = new HandoffPace(200);
+  let frozen = 0;
+  for (let count = 0; count < 2000; count++) void pace.turn(0).then(() => frozen++);
+  const frozenAfter = async (ticks: number[]) => {
+    for (const tick of ticks) pace.ticked(tick, 0);
+    await setImmediate();
+    return frozen;
+  };
+  expect(await frozenAfter([0, 0, 0])).toBe(67);
+  expect(await frozenAfter(Array.from({ length: 30 }, (_, tick) => tick))).toBe(2000);
 });
 
 test("a player whose shard is killed just after giving it a ticket is back within 6 s", async () => {

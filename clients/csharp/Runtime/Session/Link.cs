@@ -227,6 +227,7 @@ namespace Ninegrid
             else
             {
                 if (next == null) Retry(goodbye);
+                else if (next.HelloAt == null) next.DueAt = now() + OpenMs;
                 if (!wasLive) return;
                 giveUpAt = now() + resumeMs;
                 events.Away(lastError);
