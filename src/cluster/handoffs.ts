@@ -14,6 +14,8 @@ const TICKET_MS = 5000;
 /** Spreads a region's move over ticks, so that neither shard stalls. */
 const ENTITIES_PER_TICK = 2000;
 const AWAITED_PER_TICK = 100;
+/** Until a drain is this old, there is time for a client that missed its ticket to try another. */
+const PATIENT_DRAIN_MS = 9000;
 
 /** A player's handoff in progress. `to` is undefined for a change of zone within this shard. */
 interface Offer {
@@ -114,7 +116,8 @@ export class Handoffs {
     const offer = { to, ticket: `${shard.id} ${shard.secret()}`, expiresAt: now + TICKET_MS, claimed: false };
     this.offers.set(session, offer);
     // A client that ignored its ticket is moved anyway if it must go. It finds the player again by resuming.
-    const forced = repeated && (shard.draining || session.entity.destination !== undefined);
+    const mustGo = now - shard.drainStartedAt >= PATIENT_DRAIN_MS || session.entity.destination !== undefined;
+    const forced = repeated && mustGo;
     if (!to || !session.gate || forced) void this.complete(session, offer);
     else {
       this.tickets.set(offer.ticket, session);

@@ -55,7 +55,8 @@ export async function join(shard: Shard): Promise<void> {
 export async function leave(shard: Shard): Promise<void> {
   const { membership, clock, journal } = shard;
   shard.state = "draining";
-  const until = clock.now() + DRAIN_MS;
+  shard.drainStartedAt = clock.now();
+  const until = shard.drainStartedAt + DRAIN_MS;
   const announced = shard.attempt(async () => {
     await membership.announce(cardOf(shard));
     membership.nudge();

@@ -84,6 +84,7 @@ export class Shard implements SessionHost {
   readonly ticker = new Ticker(this);
 
   state: ShardCard["state"] = "joining";
+  drainStartedAt = Number.POSITIVE_INFINITY;
   /** The lease is being given up, so finding it gone is no surprise. */
   resigning = false;
   ended = false;

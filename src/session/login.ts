@@ -47,9 +47,10 @@ export class Login {
       const message = `The client speaks protocol ${hello.protocol}, and this server speaks ${PROTOCOL_VERSION}.`;
       throw new NinegridError("unsupported_protocol", message);
     }
-    if (hello.ticket !== "") return host.router.redeem(gate, hello);
     const own = host.sessions.byToken.get(hello.session);
-    if (own?.state === "playing") return own.attach(gate, hello.session);
+    // A player can be moved before its slow client brings the ticket, which then needs only to resume.
+    if (own?.state === "playing" && (hello.ticket === "" || !own.gate)) return own.attach(gate, hello.session);
+    if (hello.ticket !== "") return host.router.redeem(gate, hello);
 
     if (hello.name !== "") this.checkName(hello.name);
     const { name, token, params } = hello;

@@ -239,3 +239,15 @@ test("a client that loses its shard does not wait long for a handoff's socket th
   await kit.until(() => ada.shard !== source.name, 7000);
   expect(ada.connected).toBe(true);
 });
+
+test("a client that is too late for a drain's first ticket is handed off with its second", async () => {
+  const kit = await borderland({ shards: 2 });
+  const ada = await kit.enter("ada", -200, 100);
+  ada.move({ x: 0, z: 1 });
+  await kit.step(3);
+  const seen = watch(ada);
+  kit.stall(ada, 5800);
+  await kit.hostOf(ada.me.id).drain();
+  await kit.advance(2000);
+  expect(seen).toMatchObject({ upsets: [], longestGap: 1, shards: [expect.any(String), kit.running()[0].name] });
+});

@@ -61,3 +61,10 @@ test("a client that ignores its tickets does not hold up a drain, and finds its 
   await source.drain();
   expect((await hello(kit, target, { session })).welcome).toMatchObject({ entity, continued: true });
 });
+
+test("a ticket that comes after a drain has moved its player resumes the session, and only that player's", async () => {
+  const { kit, source, target, entity, session, ticket } = await offered();
+  await source.drain();
+  expect((await hello(kit, target, { ticket })).refusal).toBe("invalid_ticket");
+  expect((await hello(kit, target, { session, ticket })).welcome).toMatchObject({ entity, continued: true });
+});
