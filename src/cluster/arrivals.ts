@@ -1,6 +1,6 @@
 import { NinegridError } from "../game/errors.js";
 import { encodeRecord, migrated, recordKey } from "../persistence/entity-record.js";
-import { releaseSteps } from "../persistence/holdings.js";
+import { releaseSteps } from "../persistence/holding-steps.js";
 import type { Step } from "../persistence/store.js";
 import type { RoomRecord } from "../rooms/room-record.js";
 import type { Gate } from "../session/gate.js";

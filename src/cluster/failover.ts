@@ -1,5 +1,6 @@
 import { TABLES } from "../persistence/entity-record.js";
-import { type Logout, releaseSteps } from "../persistence/holdings.js";
+import { releaseSteps } from "../persistence/holding-steps.js";
+import type { Logout } from "../persistence/holdings.js";
 import type { Shard } from "./shard.js";
 
 /**
@@ -15,6 +16,7 @@ import type { Shard } from "./shard.js";
  */
 export function mendStore(shard: Shard): void {
   shard.log.warn({}, "The store lost confirmed writes, so everything live is being written again");
+  shard.membership.interrupted();
   shard.holdings.rewound();
   shard.regions.rewound();
   shard.recovery.rewound();
@@ -24,10 +26,14 @@ export function mendStore(shard: Shard): void {
 }
 
 /** The record may name a shard that the player had left, so the owner cannot decide. `hops` says which is newer. */
-async function repeatLogout(shard: Shard, { key, value, hops, online }: Logout): Promise<void> {
+async function repeatLogout(shard: Shard, { key, value, online }: Logout): Promise<void> {
+  const { hops } = JSON.parse(value);
   for (;;) {
     const [row] = await shard.store.read(TABLES.entities, [key]);
-    if (!row || !(JSON.parse(row.value).hops < hops)) return;
+    if (!row) return;
+    const stored = JSON.parse(row.value).hops;
+    // With equal hops, an owner has either the login that this logout ends or one made from the rewound record.
+    if (!(stored < hops || (stored === hops && row.owner))) return;
     const applied = await shard.journal.commit([
       { op: "expectStamp", table: TABLES.entities, key, stamp: row.stamp },
       ...releaseSteps(row.owner || shard.id, key, value, online, false),

@@ -53,6 +53,11 @@ export class Membership {
     this.shard.bus.publish(EVERYONE, this.shard.id);
   }
 
+  /** The store has been away, so the other shards may not have been able to renew their leases. */
+  interrupted(): void {
+    this.outage = true;
+  }
+
   announce(card: ShardCard): Promise<boolean> {
     const { journal, id } = this.shard;
     return journal.commit([{ op: "put", table: SHARDS_TABLE, key: id, owner: id, value: JSON.stringify(card) }]);
@@ -70,7 +75,7 @@ export class Membership {
       this.dead = [...rows.keys()].filter((shard) => !leases.has(shard));
       this.watch(leases);
     } catch (error) {
-      this.outage = true;
+      this.interrupted();
       throw error;
     }
   }
@@ -104,6 +109,8 @@ export class Membership {
   private watch(leases: Map<string, number>): void {
     const { clock, id } = this.shard;
     const now = clock.now();
+    // A failover can be over between two polls, and then only a lease that has run backwards shows it.
+    for (const [shard, sequence] of leases) if (sequence < (this.watched.get(shard)?.sequence ?? 0)) this.interrupted();
     const unbroken = !this.outage && now - this.polledAt < this.leaseMs * 0.75;
     // After an outage the others may need longer than this shard to get back in touch.
     const restartAt = this.outage ? now + this.leaseMs : now;

@@ -1,5 +1,5 @@
 import { decodeRecord, type EntityRecord, encodeRecord, TABLES } from "../persistence/entity-record.js";
-import { indexStep, releaseSteps } from "../persistence/holdings.js";
+import { indexStep, releaseSteps } from "../persistence/holding-steps.js";
 import type { Row, Step } from "../persistence/store.js";
 import { publicEntity } from "../zone/hooks.js";
 import type { Zone } from "../zone/zone.js";

@@ -3,6 +3,7 @@ import type { Clock } from "../protocol/clock.js";
 import type { ZoneEntity } from "../zone/entity.js";
 import { type Snapshot, snapshotOf } from "../zone/snapshot.js";
 import { type EntityRecord, encodeRecord, type Online, recordKey, TABLES } from "./entity-record.js";
+import { accountStep, indexStep, releaseSteps } from "./holding-steps.js";
 import type { Journal } from "./journal.js";
 import type { Step } from "./store.js";
 
@@ -17,6 +18,8 @@ export interface Holding {
   readonly key: string;
   /** The store lists it among this shard's holdings. */
   indexed: boolean;
+  /** The store may have a record of it, listed here or not, which a despawn must delete. */
+  written: boolean;
   online: Online | undefined;
   isNew: boolean;
   /** The game has asked for a durable save of it. */
@@ -28,7 +31,6 @@ export interface Holding {
 export interface Logout {
   key: string;
   value: string;
-  hops: number;
   online: Online | undefined;
 }
 
@@ -37,6 +39,7 @@ interface Replay {
   transactions(): Step[][];
   claimedFrom?: string[];
   logout?: Logout;
+  repeated?: boolean;
 }
 
 /** The records that this shard owns, and every way in which they are written. */
@@ -70,12 +73,15 @@ export class Holdings {
     return new Set([...this.held.values(), ...this.removed.values()].map(({ key }) => key));
   }
 
-  hold(entity: ZoneEntity, indexed: boolean, online?: Online): Holding {
+  hold(entity: ZoneEntity, indexed: boolean, online?: Online, isNew = false): Holding {
     const key = recordKey(entity);
-    const claimedFrom = this.replay.get(key)?.claimedFrom?.slice(-REPLAYED_LOGINS) ?? [];
-    const holding = { entity, key, indexed, online, isNew: false, saved: false, claimedFrom };
+    const earlier = this.replay.get(key);
+    const claimedFrom = earlier?.claimedFrom?.slice(-REPLAYED_LOGINS) ?? [];
+    const holding = { entity, key, indexed, written: indexed, online, isNew, saved: false, claimedFrom };
     this.replay.delete(key);
     this.held.set(entity.id, holding);
+    // The player's earlier logout here may have been written again over the handoff that brings them back.
+    if (earlier?.repeated) this.journal.append(this.reclaimSteps(holding), () => {});
     return holding;
   }
 
@@ -86,7 +92,7 @@ export class Holdings {
   despawned(entity: ZoneEntity): void {
     const holding = this.held.get(entity.id);
     this.forget(entity);
-    if (holding?.indexed) this.removed.set(entity.id, holding);
+    if (holding?.written) this.removed.set(entity.id, holding);
   }
 
   /** Has the next batch carry every change, which makes what is stored one consistent moment. */
@@ -124,8 +130,11 @@ export class Holdings {
     const { journal, rewriteAll } = this;
     const takenAt = this.clock.now();
     this.checkpointDue = this.rewriteAll = false;
-    const again = rewriteAll ? [...this.replay.values()].flatMap(({ transactions }) => transactions()) : [];
-    for (const steps of again) journal.append(steps, () => {});
+    for (const holding of this.removed.values()) journal.append(this.deleteSteps(holding), () => {});
+    for (const replay of rewriteAll ? this.replay.values() : []) {
+      replay.repeated = true;
+      for (const steps of replay.transactions()) journal.append(steps, () => {});
+    }
     for (const [key, { at }] of this.replay) {
       if (takenAt - at < REPLAY_MS) break;
       this.replay.delete(key);
@@ -137,7 +146,6 @@ export class Holdings {
           this.lost(holding.entity);
       });
     }
-    for (const holding of this.removed.values()) journal.append(this.deleteSteps(holding), () => {});
     journal.append([], (applied) => {
       if (applied) this.savedAt = takenAt;
     });
@@ -163,9 +171,9 @@ export class Holdings {
       throw new NinegridError("store_unavailable");
     }
     if (await this.journal.confirm(this.stepsFor(entities))) return;
+    for (const entity of entities) entity.unsaved = true;
     // They are all about to be written again.
     if (this.mending) throw new NinegridError("store_unavailable");
-    for (const entity of entities) entity.unsaved = true;
     for (const holding of unlisted) holding.indexed = false;
     throw new NinegridError("not_authority", "Another shard has taken one of the records, so nothing was saved.");
   }
@@ -182,12 +190,7 @@ export class Holdings {
       ...releaseSteps(this.shard, key, value, online, false),
     ];
     const transactions = (): Step[][] => [steps, ...claimedFrom.map(ifLoginLost)];
-    this.replay.set(key, {
-      at: this.clock.now(),
-      transactions,
-      claimedFrom,
-      logout: { key, value, hops: entity.hops, online },
-    });
+    this.replay.set(key, { at: this.clock.now(), transactions, claimedFrom, logout: { key, value, online } });
     return this.journal.commit(steps);
   }
 
@@ -210,6 +213,7 @@ export class Holdings {
     if (holding.online) record.online = holding.online;
     if (holding.isNew) record.isNew = true;
     entity.unsaved = false;
+    holding.written = true;
     const put: Step = {
       op: "put",
       table: TABLES.entities,
@@ -240,26 +244,4 @@ export class Holdings {
     this.repeatIfLost(key, steps(false));
     return steps(true);
   }
-}
-
-export function indexStep(shard: string, key: string): Step {
-  return { op: "put", table: TABLES.holdings(shard), key, owner: "", value: "" };
-}
-
-export function accountStep(account: string, character: string): Step {
-  return { op: "put", table: TABLES.accounts, key: account, owner: "", value: character };
-}
-
-export function releaseSteps(
-  holder: string,
-  key: string,
-  value: string,
-  online: Online | undefined,
-  ifMine: boolean,
-): Step[] {
-  const steps: Step[] = [
-    { op: "put", table: TABLES.entities, key, owner: "", value, ifMine },
-    { op: "delete", table: TABLES.holdings(holder), key },
-  ];
-  return online ? [...steps, { op: "delete", table: TABLES.accounts, key: online.account }] : steps;
 }

@@ -7,7 +7,7 @@ import {
   playerKey,
   TABLES,
 } from "../persistence/entity-record.js";
-import { accountStep, indexStep } from "../persistence/holdings.js";
+import { accountStep, indexStep, unclaimSteps } from "../persistence/holding-steps.js";
 import type { Row, Step } from "../persistence/store.js";
 import { deadline, sleep } from "../protocol/clock.js";
 import { PROTOCOL_VERSION } from "../protocol/version.js";
@@ -32,7 +32,7 @@ const LONGEST_LOGIN_NAME = 64;
  *   a session here      resume it if it is this client's, or else log it out and try again
  *   another live shard  redirect there
  *   nobody              claim the record and the account in one transaction, then run the join hook
- *   anything else       the record is in transit or awaits recovery, so try again shortly
+ *   anything else       the record is in transit or awaits recovery or mending, so try again shortly
  */
 export class Login {
   constructor(
@@ -104,6 +104,8 @@ export class Login {
       else this.decode(key, row);
       return url !== undefined;
     }
+    // After a failover the record may be older than a login or a logout that another shard has yet to write again.
+    if (host.holdings.mending) return false;
     if (account && account.value !== identity.character && (await this.evictOther(account.value))) return false;
 
     const record = row && this.decode(key, row);
@@ -174,9 +176,12 @@ export class Login {
       indexStep(host.id, key),
     ];
     if (!(await host.sessions.claims(() => host.journal.commit(steps)))) return false;
+    if (host.holdings.mending) {
+      await host.journal.commit(unclaimSteps(host.id, key, row?.value, online));
+      return false;
+    }
 
-    const holding = host.holdings.hold(entity, true, online);
-    holding.isNew = isNew;
+    const holding = host.holdings.hold(entity, true, online, isNew);
     if (row) holding.claimedFrom.push(row.stamp);
     try {
       await this.runJoinHook(entity, isNew);

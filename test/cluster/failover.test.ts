@@ -19,6 +19,10 @@ test.each([
   [18, "an entity is spawned and despawned around a save that the store refuses"],
   [36, "an audit falls due just after another failover"],
   [134, "a shard is revoked before the store is mended"],
+  [133, "an entity thaws after a refused handoff and is despawned before it is written again"],
+  [190, "a logout is written again over the handoff that brings its player back"],
+  [764, "a player whose first login was lost reaches another shard"],
+  [596, "shards are slow to get back in touch after two failovers that another shard hardly noticed"],
 ])("seed %i, in which %s", (seed) => sweep(seed, 1, { weather: "failover" }));
 
 test("an entity whose handoff a failover undoes at any step runs on exactly one shard", async () => {
@@ -67,4 +71,44 @@ test("a second failover, just as the shards finish with the first, doubles nothi
     await kit.advance(12_000);
     expect(kit.wolf(id).position.x).toBe(x);
   }
+});
+
+test("a despawn that is still unwritten when a failover undoes the entity's arrival holds", async () => {
+  const { kit, failOver } = await replicated();
+  const id = await kit.place("wolf", -10, 100);
+  await kit.advance(2000);
+  const before = kit.elapsed;
+  kit.wolf(id).teleport({ x: 10, z: 100 });
+  await kit.step(3);
+  kit.worldOf(id).despawn(kit.wolf(id));
+  failOver(kit.elapsed - before);
+  await kit.advance(10_000);
+  expect([kit.hostsOf(id), await kit.stored(`entity:${id}`)]).toEqual([[], undefined]);
+});
+
+test.each([0, 600])("a login %i ms after a failover starts from a lost logout on a slow shard", async (waitMs) => {
+  const { kit, failOver } = await replicated();
+  await (await kit.enter("ada", -10, 100)).close();
+  await kit.advance(2000);
+  const before = kit.elapsed;
+  const ada = await kit.enter("ada", 10, 100);
+  const slow = kit.hostOf(ada.me.id);
+  kit.player(ada).state.gold = 50;
+  await ada.close();
+  slow.pause(1500);
+  failOver(kit.elapsed - before);
+  await kit.advance(waitMs);
+  const again = await kit.join("ada", { via: kit.shards.find((shard) => shard !== slow) });
+  await kit.advance(10_000);
+  expect([again.connected, kit.player(again).state.gold]).toEqual([true, 50]);
+});
+
+test("a failover that a shard sees only in the leases gives a silent shard the time that an outage does", async () => {
+  const { kit, failOver } = await replicated();
+  const leases = [...(await kit.store.leases()).keys()];
+  kit.shards[1].outage(3500);
+  await kit.advance(600);
+  failOver(1500);
+  await kit.advance(10_000);
+  expect([...(await kit.store.leases()).keys()]).toEqual(leases);
 });
