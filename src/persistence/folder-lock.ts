@@ -4,6 +4,8 @@ import { NinegridError } from "../game/errors.js";
 
 /** A line of LMDB's reader table with a transaction open: process id, thread, transaction id. */
 const ACTIVE_READER = /^\s*(\d+) [0-9a-f]+ \d+$/m;
+/** LMDB ends a transaction that is garbage collected. */
+const heldReaders = new Set<object>();
 
 /**
  * Holds `folder` until the returned function is called or the process dies.
@@ -25,7 +27,9 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
         `dataDir: ${folder} is in use by process ${holder}. Stop it, choose another dataDir, or share a world through redis.`,
       );
     });
+    heldReaders.add(reader);
     return async () => {
+      heldReaders.delete(reader);
       reader.done();
       await guard.close();
     };

@@ -18,7 +18,11 @@ const HOLDER = `
     const { store } = await openEmbedded(process.argv[1]);
     await store.join("child");
     await store.write("child", 1, [[{ op: "put", table: "t", key: "x", owner: "child", value: "kept" }]]);
-    console.log("written");
+    // By then nothing refers to the store, and that must not free the folder.
+    setTimeout(async () => {
+      await gc({ type: "major", execution: "async" });
+      setImmediate(() => console.log("written"));
+    }, 20);
     process.stdin.resume();
   } catch (error) {
     console.log(error.code);
@@ -26,7 +30,7 @@ const HOLDER = `
 
 /** Another process that opens the folder, writes a row, and holds on. */
 async function holder(folder: string) {
-  const child = spawn(process.execPath, ["--input-type=module", "-e", HOLDER, folder], {
+  const child = spawn(process.execPath, ["--expose-gc", "--input-type=module", "-e", HOLDER, folder], {
     stdio: ["pipe", "pipe", "inherit"],
   });
   const exited = once(child, "exit");
