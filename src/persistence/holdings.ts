@@ -10,7 +10,7 @@ import type { Step } from "./store.js";
 /** How long deletes and logouts are kept, to be written again if a failover loses them. */
 const REPLAY_MS = 30_000;
 const REPLAYED_LOGINS = 8;
-/** For this long after a failover, a refused write means that the store is still behind. */
+/** For this long after a failover the store may still be behind, so logins wait and a refused write means nothing. */
 const MENDING_MS = 5000;
 
 export interface Holding {

@@ -104,8 +104,11 @@ export class Login {
       else this.decode(key, row);
       return url !== undefined;
     }
-    // After a failover the record may be older than a login or a logout that another shard has yet to write again.
-    if (host.holdings.mending) return false;
+    if (host.holdings.mending) {
+      // The record may be older than a login or a logout that another shard has yet to write again.
+      while (gate.open && host.holdings.mending) await sleep(host.clock, RETRY_MS);
+      return false;
+    }
     if (account && account.value !== identity.character && (await this.evictOther(account.value))) return false;
 
     const record = row && this.decode(key, row);
@@ -177,6 +180,7 @@ export class Login {
     ];
     if (!(await host.sessions.claims(() => host.journal.commit(steps)))) return false;
     if (host.holdings.mending) {
+      // This write has revealed a failover, so the record that was read cannot be trusted.
       await host.journal.commit(unclaimSteps(host.id, key, row?.value, online));
       return false;
     }
