@@ -57,16 +57,24 @@ export class Recovery {
 
   /** Returns whether the holder had any records. */
   private async recover(holder: string): Promise<boolean> {
-    const { store, holdings } = this.shard;
+    const { store, holdings, id } = this.shard;
     const listed = [...(await store.scan(TABLES.holdings(holder))).keys()];
     const keys = listed.filter((key) => !this.skipped.has(key));
     for (let start = 0; start < keys.length; start += PAGE) {
       const page = keys.slice(start, start + PAGE);
       const rows = await store.read(TABLES.entities, page);
-      const live = holder === this.shard.id ? holdings.keys() : undefined;
+      if (holder === id) await this.catchUp(page);
+      const live = holder === id ? holdings.keys() : undefined;
       await Promise.all(page.map((key, index) => live?.has(key) || this.seize(holder, key, rows[index])));
     }
     return listed.length > 0;
+  }
+
+  /** A handoff or a login names this shard in the store before the entity is live here, which is no sign of a loss. */
+  private async catchUp(keys: string[]): Promise<void> {
+    const { holdings, arrivals, journal } = this.shard;
+    const live = holdings.keys();
+    if (keys.some((key) => !live.has(key))) await Promise.all([arrivals.collect(), journal.commit([])]);
   }
 
   private async seize(holder: string, key: string, row: Row | undefined): Promise<void> {

@@ -1,10 +1,11 @@
+import type { TestWorldOptions } from "ninegrid/testing";
 import { expect, test } from "vitest";
-import { borderland } from "./borderland.js";
+import { borderland, type Game } from "./borderland.js";
 import { withReplica } from "./replica.js";
 import { sweep } from "./simulation/sweep.js";
 
-async function replicated() {
-  const kit = await borderland({ shards: 0 });
+async function replicated(options?: TestWorldOptions<Game>) {
+  const kit = await borderland({ shards: 0, ...options });
   const failOver = await withReplica(kit);
   await Promise.all([kit.addShard(), kit.addShard()]);
   await kit.advance(2000);
@@ -23,6 +24,7 @@ test.each([
   [190, "a logout is written again over the handoff that brings its player back"],
   [764, "a player whose first login was lost reaches another shard"],
   [596, "shards are slow to get back in touch after two failovers that another shard hardly noticed"],
+  [958, "an entity arrives and is looted while an audit reads its record"],
 ])("seed %i, in which %s", (seed) => sweep(seed, 1, { weather: "failover" }));
 
 test("an entity whose handoff a failover undoes at any step runs on exactly one shard", async () => {
@@ -71,6 +73,35 @@ test("a second failover, just as the shards finish with the first, doubles nothi
     await kit.advance(12_000);
     expect(kit.wolf(id).position.x).toBe(x);
   }
+});
+
+test("an entity that arrives unannounced while a shard audits its records is not taken for lost", async () => {
+  const restored: number[] = [];
+  const { kit, failOver } = await replicated({ logic: { restored: (_, { id }) => void restored.push(id) } });
+  const id = await kit.place("wolf", -10, 100);
+  const origin = kit.hostOf(id);
+  await kit.advance(2000);
+  const { scan, write } = kit.store;
+  let audited = false;
+  // The other shard's audit reads its list just after the handoff has been stored.
+  kit.store.scan = async (table) => {
+    if (audited || !table.startsWith("holdings:") || table.includes(origin.name)) return scan(table);
+    audited = true;
+    kit.wolf(id).teleport({ x: 10, z: 100 });
+    await new Promise<void>((resolve) => {
+      kit.store.write = async (shard, sequence, batch) => {
+        const result = await write(shard, sequence, batch);
+        if (!batch.flat().some((step) => step.op === "put" && step.table === table)) return result;
+        kit.backend.lostMessages = 1;
+        resolve();
+        return result;
+      };
+    });
+    return scan(table);
+  };
+  failOver(1000);
+  await kit.advance(12_000);
+  expect([audited, restored, kit.hostOf(id) === origin]).toEqual([true, [], false]);
 });
 
 test("a despawn that is still unwritten when a failover undoes the entity's arrival holds", async () => {
