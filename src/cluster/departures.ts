@@ -24,9 +24,9 @@ export class Departures {
     const key = `${id} handoff ${++this.numbered}`;
     const [alive, open] = expectOpen(to.id);
     const post: Step = { op: "put", table: inboxOf(to.id), key, owner: "", value: JSON.stringify(parcel) };
+    const repost: Step = { ...post, key: key + REPOSTED };
     const flight = { to, parcel };
-    this.inFlight.add(flight);
-    journal.append([alive, open, ...handOvers, post], (applied) => {
+    const settle = (applied: boolean | undefined): void => {
       this.inFlight.delete(flight);
       if (applied === false) {
         arrivals.admit({ ...parcel, ticket: undefined }, undefined, true);
@@ -34,9 +34,16 @@ export class Departures {
         if (holdings.mending) holdings.rewound();
       }
       if (!applied) return;
-      holdings.repeatIfLost(key, [alive, { ...post, key: key + REPOSTED }]);
+      holdings.repeatIfLost(key, [alive, repost]);
       to.send("inbox", {});
       sent?.();
+    };
+    this.inFlight.add(flight);
+    journal.append([alive, open, ...handOvers, post], (applied) => {
+      // A failover can take the transaction and its reply after the target has opened the parcel. The retry is then
+      // refused, so only a target that takes no parcels is a reason to thaw.
+      if (applied === false) journal.append([alive, open, repost], settle);
+      else settle(applied);
     });
   }
 }

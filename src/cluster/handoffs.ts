@@ -33,8 +33,8 @@ interface Offer {
  *   claimed   the target has that socket; the player waits its turn, and its running command is given time to end
  *   frozen    it is a ghost here, and one transaction changes its record's owner and puts it in the target's inbox
  *
- * The journal always learns that transaction's outcome, so there is no abort to race with it: if it applied, the
- * target has the entity or recovery will; if not, the entity thaws here.
+ * The journal always learns that transaction's outcome, so there is no abort to race with it: if the parcel is
+ * posted, the target has the entity or recovery will; if not, the entity thaws here.
  */
 export class Handoffs {
   /** Players and other entities that have left for another shard. */

@@ -25,6 +25,7 @@ test.each([
   [764, "a player whose first login was lost reaches another shard"],
   [596, "shards are slow to get back in touch after two failovers that another shard hardly noticed"],
   [958, "an entity arrives and is looted while an audit reads its record"],
+  [9675, "a handoff loses its reply and is refused when it is sent again"],
 ])("seed %i, in which %s", (seed) => sweep(seed, 1, { weather: "failover" }));
 
 test("an entity whose handoff a failover undoes at any step runs on exactly one shard", async () => {
@@ -102,6 +103,33 @@ test("an entity that arrives unannounced while a shard audits its records is not
   failOver(1000);
   await kit.advance(12_000);
   expect([audited, restored, kit.hostOf(id) === origin]).toEqual([true, [], false]);
+});
+
+test("an entity that has arrived does not thaw too when a failover takes both its handoff and the reply", async () => {
+  const { kit, failOver } = await replicated();
+  const id = await kit.place("wolf", -10, 100);
+  const origin = kit.hostOf(id);
+  await kit.advance(2000);
+  const before = kit.elapsed;
+  const { write } = kit.store;
+  kit.store.write = (shard, sequence, batch) => {
+    if (batch.flat().some((step) => step.op === "put" && step.table.startsWith("inbox:"))) {
+      kit.store.write = write;
+      origin.outage(2000);
+    }
+    return write(shard, sequence, batch);
+  };
+  kit.wolf(id).teleport({ x: 10, z: 100 });
+  await kit.advance(1000);
+  const target = kit.hostOf(id);
+  failOver(kit.elapsed - before);
+  const hosts = new Set<string>();
+  for (let tick = 0; tick < 1200; tick++) {
+    await kit.advance(tick < 1100 ? 2 : 100);
+    for (const { name } of kit.hostsOf(id)) hosts.add(name);
+  }
+  expect([target === origin, [...hosts]]).toEqual([false, [target.name]]);
+  expect((await kit.stored(`entity:${id}`)).owner).toContain(target.name);
 });
 
 test("a despawn that is still unwritten when a failover undoes the entity's arrival holds", async () => {
