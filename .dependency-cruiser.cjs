@@ -3,7 +3,7 @@ const LAYERS = [
   ["cli"],
   ["testing"],
   ["server"],
-  ["cluster", "rooms"],
+  ["shard", "cluster", "rooms"],
   ["session"],
   ["persistence"],
   ["zone"],
@@ -12,14 +12,15 @@ const LAYERS = [
   ["terrain"],
   ["aoi", "quadtree"],
   ["protocol", "game"],
+  ["base"],
 ];
 
 const folders = (names) => `^src/(${names.join("|")})/`;
 
 /** No socket, timer, clock, file or Math.random, so a whole cluster runs in one seeded test. biome.json bans the globals. */
 const PURE = [
-  folders(["cluster", "rooms", "session", "zone", "movement", "aoi", "quadtree", "protocol", "game"]),
-  "^src/persistence/(store|batch|listeners|journal|memory-.*|.*-record)\\.ts$",
+  folders(["shard", "rooms", "cluster", "session", "zone", "movement", "aoi", "quadtree", "protocol", "game", "base"]),
+  "^src/persistence/(records/|journal/|memory/|contract/(store|batch|listeners))",
 ];
 const PURE_PACKAGES =
   "node_modules/(@types/)?(flatbuffers|rbush|zod|simplex-noise|fastest-levenshtein|p-limit|yocto-queue)/";

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { isLoopback } from "../server/address.js";
 import type { Config } from "../server/config/index.js";
+import { isLoopback } from "../server/net/address.js";
 
 /** The build compiles examples/meadow into this folder. */
 const DEMO = new URL("../demo/", import.meta.url);

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { VERSION } from "../server/version.js";
+import { VERSION } from "../server/observe/version.js";
 
 function positive(text: string): number {
   const value = Number(text);

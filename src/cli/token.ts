@@ -1,5 +1,5 @@
 import { NinegridError } from "../game/errors.js";
-import { mintToken } from "../server/tokens.js";
+import { mintToken } from "../server/net/tokens.js";
 import { type ConfigFlags, gatherConfig } from "./settings.js";
 
 export async function runToken(name: string, { seconds, ...flags }: ConfigFlags & { seconds: number }): Promise<void> {

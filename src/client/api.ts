@@ -15,7 +15,7 @@ import type {
 import type { ErrorCode, NinegridError } from "../game/errors.js";
 import type { Quaternion } from "../game/fields.js";
 import type { Place, Vec2, Vec3 } from "../game/geometry.js";
-import type { Rooms } from "./rooms-api.js";
+import type { Rooms } from "./rooms/api.js";
 
 export interface ConnectOptions<G extends AnyGame = AnyGame> {
   /** A guest's name. */

@@ -3,7 +3,7 @@ import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
 import type { Client, ConnectOptions } from "./api.js";
 import { openClient } from "./client.js";
-import type { Platform } from "./platform.js";
+import type { Platform } from "./net/platform.js";
 
 const CLOSE_TIMEOUT_MS = 1000;
 

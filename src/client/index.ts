@@ -16,5 +16,5 @@ export type {
 export { connect } from "./connect.js";
 export * from "./content/index.js";
 export { pickDeployment } from "./deployments.js";
-export type { RoomEvents, Rooms } from "./rooms-api.js";
+export type { RoomEvents, Rooms } from "./rooms/api.js";
 export * from "./terrain/index.js";

@@ -1,7 +1,7 @@
-export type { AnyEntity, Audience, Entity, Player, World } from "../zone/api.js";
-export type { Logic, ProjectileHit, ZoneLogic } from "../zone/logic.js";
-export type { Applicant, Room, RoomChange, RoomLogic } from "../zone/room-api.js";
-export type { AuthenticateHook, Login } from "./auth.js";
+export type { AnyEntity, Audience, Entity, Player, World } from "../zone/contract/api.js";
+export type { Logic, ProjectileHit, ZoneLogic } from "../zone/contract/logic.js";
+export type { Applicant, Room, RoomChange, RoomLogic } from "../zone/contract/room-api.js";
 export type { ConfigInput } from "./config/index.js";
-export { folderStorage } from "./content-folder.js";
+export { folderStorage } from "./http/content-folder.js";
+export type { AuthenticateHook, Login } from "./net/auth.js";
 export { type ServeOptions, type Server, serve } from "./serve.js";

@@ -4,21 +4,21 @@ import type { FastifyInstance } from "fastify";
 import { checkOptions } from "../game/check.js";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
-import type { Bus, Store } from "../persistence/store.js";
-import type { World } from "../zone/api.js";
-import type { Log } from "../zone/host.js";
-import type { Logic } from "../zone/logic.js";
-import { localUrl, outwardUrl } from "./address.js";
-import { buildApp } from "./app.js";
-import { type AuthenticateHook, createAuthenticate } from "./auth.js";
+import type { Bus, Store } from "../persistence/contract/store.js";
+import type { World } from "../zone/contract/api.js";
+import type { Logic } from "../zone/contract/logic.js";
+import type { Log } from "../zone/entities/host.js";
 import { readEnvironment } from "./config/environment.js";
 import { type Config, type ConfigInput, loadZones, resolveConfig, shardSettingsOf } from "./config/index.js";
 import { merge, toLayer } from "./config/layers.js";
-import { createLog } from "./log.js";
-import type { MetricSources } from "./shard-metrics.js";
+import { buildApp } from "./http/app.js";
+import { localUrl, outwardUrl } from "./net/address.js";
+import { type AuthenticateHook, createAuthenticate } from "./net/auth.js";
+import { Sockets } from "./net/sockets.js";
+import { createLog } from "./observe/log.js";
+import type { MetricSources } from "./observe/shard-metrics.js";
+import { Webhooks } from "./observe/webhooks.js";
 import { ShardSlot } from "./shard-slot.js";
-import { Sockets } from "./sockets.js";
-import { Webhooks } from "./webhooks.js";
 
 const LISTEN_BACKLOG = 4096;
 const SAFE_SECRET_BYTES = 32;
@@ -141,8 +141,8 @@ async function listen(app: FastifyInstance, { host, port }: Config): Promise<num
 
 /** Loads only the driver in use. */
 async function openStore({ redis, namespace, dataDir }: Config, log: Log): Promise<{ store: Store; bus: Bus }> {
-  if (!redis) return (await import("../persistence/embedded.js")).openEmbedded(dataDir);
-  const { openRedis } = await import("../persistence/redis.js");
+  if (!redis) return (await import("../persistence/embedded/index.js")).openEmbedded(dataDir);
+  const { openRedis } = await import("../persistence/redis/index.js");
   return openRedis({ url: redis, namespace, warn: (message: string) => log.warn({}, message) });
 }
 

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ShardOptions } from "../cluster/options.js";
-import { Shard } from "../cluster/shard.js";
-import type { Clock } from "../protocol/clock.js";
+import type { Clock } from "../base/clock.js";
+import type { ShardOptions } from "../shard/options.js";
+import { Shard } from "../shard/shard.js";
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;

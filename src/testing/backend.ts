@@ -1,7 +1,7 @@
 import { NinegridError } from "../game/errors.js";
-import { MemoryBus } from "../persistence/memory-bus.js";
-import { MemoryStore } from "../persistence/memory-store.js";
-import type { Bus, Store } from "../persistence/store.js";
+import type { Bus, Store } from "../persistence/contract/store.js";
+import { MemoryBus } from "../persistence/memory/bus.js";
+import { MemoryStore } from "../persistence/memory/store.js";
 import type { Gate } from "./gate.js";
 import { Pipe } from "./pipe.js";
 import type { VirtualClock } from "./virtual-clock.js";

@@ -1,4 +1,4 @@
-import type { Clock } from "../protocol/clock.js";
+import type { Clock } from "../base/clock.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
 /** The only way into a simulated process. Its timers and deliveries wait while it is paused, and stop when it dies. */

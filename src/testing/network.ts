@@ -1,5 +1,5 @@
-import type { Platform, Socket, SocketEvents } from "../client/platform.js";
-import type { Connection, Receiver } from "../session/connection.js";
+import type { Platform, Socket, SocketEvents } from "../client/net/platform.js";
+import type { Connection, Receiver } from "../session/ports/connection.js";
 import { Gate } from "./gate.js";
 import { Pipe } from "./pipe.js";
 import type { VirtualClock } from "./virtual-clock.js";

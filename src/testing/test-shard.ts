@@ -1,8 +1,8 @@
-import type { ShardOptions } from "../cluster/options.js";
-import { Shard } from "../cluster/shard.js";
 import type { AnyGame } from "../game/define-game.js";
-import type { Store } from "../persistence/store.js";
-import type { World } from "../zone/api.js";
+import type { Store } from "../persistence/contract/store.js";
+import type { ShardOptions } from "../shard/options.js";
+import { Shard } from "../shard/shard.js";
+import type { World } from "../zone/contract/api.js";
 import type { Backend, BackendAccess } from "./backend.js";
 import { Gate } from "./gate.js";
 import type { Listener, Wire } from "./network.js";

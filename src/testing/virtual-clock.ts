@@ -1,6 +1,6 @@
 import { nextTick } from "node:process";
 import { setImmediate } from "node:timers/promises";
-import type { Clock } from "../protocol/clock.js";
+import type { Clock } from "../base/clock.js";
 
 /** How often the real event loop gets a turn, so that a test's own timeout can still fire. */
 const TIMERS_PER_YIELD = 512;

@@ -1,7 +1,7 @@
 import { defineGame, entity, t } from "ninegrid";
 import type { Client } from "ninegrid/client";
 import { type TestWorldOptions, testWorld } from "ninegrid/testing";
-import type { Logic } from "../../src/zone/logic.js";
+import type { Logic } from "../../src/zone/contract/logic.js";
 
 const heard = t.list(t.u32(), { max: 2000 }).serverOnly();
 export const declaration = {

@@ -1,5 +1,5 @@
-import { MemoryStore } from "../../src/persistence/memory-store.js";
-import type { Step, Store } from "../../src/persistence/store.js";
+import type { Step, Store } from "../../src/persistence/contract/store.js";
+import { MemoryStore } from "../../src/persistence/memory/store.js";
 
 /** Gives a test world's store a replica. The function that it returns promotes one that is `lagMs` behind. */
 export async function withReplica(kit: { store: Store; elapsed: number }) {

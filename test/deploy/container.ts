@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { GAME_FOLDER } from "../scaling/fleet.js";
+import { GAME_FOLDER } from "../shard/scaling/fleet.js";
 import { program } from "../support/programs.js";
 import { type ClusterNetwork, DOMAIN, onLoopback } from "./cluster-network.js";
 import type { ControlPlane } from "./control-plane.js";

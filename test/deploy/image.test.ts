@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/client/index.js";
-import { GAME_FOLDER } from "../scaling/fleet.js";
+import { GAME_FOLDER } from "../shard/scaling/fleet.js";
 import { scratchFolder } from "../support/cli.js";
 import { skipTest } from "../support/missing.js";
 import { freePort } from "../support/ports.js";

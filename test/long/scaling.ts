@@ -1,8 +1,8 @@
 // npm run scaling [-- cluster]: times handoffs while shards come and go, and the recovery from a crash.
 import { refreshDist } from "../../scripts/dist.mjs";
-import { Crowd } from "../scaling/crowd.js";
-import { Fleet } from "../scaling/fleet.js";
-import { killOneOfThree, PLAYERS, scaleOutAndIn } from "../scaling/scenarios.js";
+import { Crowd } from "../shard/scaling/crowd.js";
+import { Fleet } from "../shard/scaling/fleet.js";
+import { killOneOfThree, PLAYERS, scaleOutAndIn } from "../shard/scaling/scenarios.js";
 import { startCluster, startRedis } from "../support/redis.js";
 
 const CROSSINGS = 200;

@@ -1,6 +1,6 @@
 // npm run simulate -- [count] [first seed] [weather | churn]: the cluster simulation, over many more seeds than CI runs.
 import { addCounts, type Counts, simulate } from "../cluster/simulation/run.js";
-import { churn } from "../scaling/churn.js";
+import { churn } from "../shard/scaling/churn.js";
 
 const [count = 10_000, first = 1] = process.argv.slice(2, 4).map(Number);
 const kind = (["gentle", "harsh", "failover", "churn"] as const).find((name) => name === process.argv[4]);

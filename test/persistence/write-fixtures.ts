@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { connect } from "ninegrid/client";
 import { serve } from "ninegrid/server";
-import { openEmbedded } from "../../src/persistence/embedded.js";
+import { openEmbedded } from "../../src/persistence/embedded/index.js";
 import { startRedis } from "../support/redis.js";
 import { until } from "../support/until.js";
 import { config, game, logic } from "./fixture-game.js";

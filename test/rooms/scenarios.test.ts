@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { openEmbedded } from "../../src/persistence/embedded.js";
-import { openRedis } from "../../src/persistence/redis.js";
+import { openEmbedded } from "../../src/persistence/embedded/index.js";
+import { openRedis } from "../../src/persistence/redis/index.js";
 import { scratchFolder } from "../support/cli.js";
 import { hasProgram } from "../support/programs.js";
 import { startRedis } from "../support/redis.js";

@@ -4,7 +4,7 @@ import { defineGame, entity, t } from "ninegrid";
 import { type ConfigInput, serve } from "ninegrid/server";
 import { expect, onTestFinished, test } from "vitest";
 import { writeRequest } from "../../src/protocol/requests.js";
-import { mintToken } from "../../src/server/tokens.js";
+import { mintToken } from "../../src/server/net/tokens.js";
 import { scratchFolder } from "../support/cli.js";
 import { freePort } from "../support/ports.js";
 import { startRedis } from "../support/redis.js";

@@ -1,7 +1,7 @@
 import { WebSocket } from "ws";
 import type { ConnectOptions } from "../../src/client/api.js";
 import { openClient } from "../../src/client/client.js";
-import type { Platform } from "../../src/client/platform.js";
+import type { Platform } from "../../src/client/net/platform.js";
 
 /** The SDK on real sockets, which can be cut whichever shard they lead to. */
 export async function cuttableClient(url: string, options: ConnectOptions) {

@@ -1,8 +1,8 @@
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { openEmbedded } from "../../src/persistence/embedded.js";
-import { openRedis } from "../../src/persistence/redis.js";
-import type { Store } from "../../src/persistence/store.js";
+import type { Store } from "../../src/persistence/contract/store.js";
+import { openEmbedded } from "../../src/persistence/embedded/index.js";
+import { openRedis } from "../../src/persistence/redis/index.js";
 import { serveCli } from "./cli.js";
 import { cuttableClient } from "./cuttable-client.js";
 import { storedPlayer } from "./market-world.js";

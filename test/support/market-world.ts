@@ -1,5 +1,5 @@
 import { type TestWorldOptions, testWorld } from "ninegrid/testing";
-import type { Store } from "../../src/persistence/store.js";
+import type { Store } from "../../src/persistence/contract/store.js";
 import { game, logic } from "./market.js";
 
 /** The market game on the virtual clock. Hooks in `options.logic` replace its own. */

@@ -1,5 +1,5 @@
 import { NinegridError } from "../../game/errors.js";
-import { mintToken } from "../../server/tokens.js";
+import { mintToken } from "../../server/net/tokens.js";
 import { gatherConfig } from "../settings.js";
 import { onStopSignal } from "../signals.js";
 import { type Route, replay, wander } from "./routes.js";

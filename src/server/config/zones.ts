@@ -2,7 +2,7 @@ import { NinegridError } from "../../game/errors.js";
 import type { Box } from "../../game/geometry.js";
 import { loadTerrain } from "../../terrain/load.js";
 import type { Terrain } from "../../terrain/terrain.js";
-import type { ZoneSettings } from "../../zone/settings.js";
+import type { ZoneSettings } from "../../zone/contract/settings.js";
 import { isLayer, type Layer, merge } from "./layers.js";
 import { type Config, usualRooms, type ZoneConfig } from "./schema.js";
 

@@ -1,6 +1,6 @@
 import type { Client } from "../../../src/client/api.js";
 import type { TestWorld } from "../../../src/testing/index.js";
-import type { AnyEntity } from "../../../src/zone/api.js";
+import type { AnyEntity } from "../../../src/zone/contract/api.js";
 import { CHUNK, DENS, type Game, ITEMS_PER_DEN, TYPES } from "./game.js";
 
 type Live = AnyEntity<Game>;

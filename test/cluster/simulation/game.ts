@@ -1,6 +1,6 @@
 import { defineGame, entity, t } from "../../../src/index.js";
-import type { World } from "../../../src/zone/api.js";
-import type { Logic } from "../../../src/zone/logic.js";
+import type { World } from "../../../src/zone/contract/api.js";
+import type { Logic } from "../../../src/zone/contract/logic.js";
 
 export const EDGE = 64;
 export const CHUNK = 16;

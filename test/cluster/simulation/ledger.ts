@@ -1,4 +1,4 @@
-import type { Step, Store, Transaction } from "../../../src/persistence/store.js";
+import type { Step, Store, Transaction } from "../../../src/persistence/contract/store.js";
 
 export interface StoredEntity {
   owner: string;

@@ -1,4 +1,4 @@
-import type { Store } from "../../../src/persistence/store.js";
+import type { Store } from "../../../src/persistence/contract/store.js";
 import { testWorld } from "../../../src/testing/index.js";
 import { fork, seededRandom } from "../../../src/testing/seeded-random.js";
 import { withReplica } from "../replica.js";

@@ -1,0 +1,82 @@
+import type { Session } from "../../session/play/session.js";
+import type { Shard } from "../../shard/shard.js";
+import { type EventNotice, noticeOfLetter } from "../../zone/contract/notices.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import type { Zone } from "../../zone/zone.js";
+import type { Broadcast } from "../peers/peer-messages.js";
+
+/** Longer than a player is between two shards while the store answers. */
+const MEMORY_MS = 5000;
+
+/** Per sending shard, the number of the latest broadcast that a player has been through. */
+export type BroadcastMarks = Record<string, number>;
+
+interface Remembered extends Broadcast {
+  from: string;
+  at: number;
+}
+
+/**
+ * Events for a whole zone or group. Shards hear each at different moments, so a player who changes shard brings marks:
+ * the new shard makes up for what it heard earlier than the old one did, and skips what it hears later.
+ */
+export class Broadcasts {
+  private readonly latest: BroadcastMarks = {};
+  private recent: Remembered[] = [];
+  private readonly brought = new WeakMap<ZoneEntity, BroadcastMarks>();
+
+  constructor(private readonly shard: Shard) {
+    shard.membership.on("broadcast", (broadcast, peer) => this.hear(broadcast, peer.id));
+  }
+
+  /** The players of `source` have had it already. */
+  send(event: Omit<Broadcast, "number">, source: Zone): void {
+    const { id, membership } = this.shard;
+    const broadcast = { ...event, number: (this.latest[id] ?? 0) + 1 };
+    for (const peer of membership.peers.values()) if (!peer.congested) peer.send("broadcast", broadcast);
+    this.hear(broadcast, id, source);
+  }
+
+  marksOf({ entity }: Session): BroadcastMarks {
+    const marks = { ...this.latest };
+    for (const [from, number] of Object.entries(this.brought.get(entity) ?? {}))
+      if (this.shard.membership.peers.has(from)) marks[from] = Math.max(marks[from] ?? 0, number);
+    return marks;
+  }
+
+  arrived({ entity, viewer }: Session, marks: BroadcastMarks): void {
+    this.brought.set(entity, marks);
+    for (const { from, number, zone, group, except, letter } of this.recent) {
+      const meant = group === undefined ? zone === entity.zone.name : entity.memberships?.has(group);
+      if (!meant || except === entity.id || number <= (marks[from] ?? 0)) continue;
+      const notice = noticeOfLetter(this.shard.catalog, letter);
+      if (notice) viewer.notify(notice);
+    }
+  }
+
+  tidy(): void {
+    const { clock, membership } = this.shard;
+    const since = clock.now() - MEMORY_MS;
+    this.recent = this.recent.filter(({ at }) => at > since);
+    for (const from of Object.keys(this.latest))
+      if (membership.isBuried(from) && !this.recent.some((kept) => kept.from === from)) delete this.latest[from];
+  }
+
+  private hear(broadcast: Broadcast, from: string, skip?: Zone): void {
+    const { shard } = this;
+    this.latest[from] = broadcast.number;
+    if (shard.membership.peers.size > 0) this.recent.push({ ...broadcast, from, at: shard.clock.now() });
+    const zones = broadcast.zone === undefined ? shard.zones.values() : [shard.zones.get(broadcast.zone)];
+    let notice: EventNotice | undefined;
+    for (const zone of zones) {
+      if (!zone || zone === skip) continue;
+      const audience = broadcast.group === undefined ? zone.players : zone.sight.groups.get(broadcast.group);
+      for (const player of audience ?? []) {
+        if (!player.viewer || player.id === broadcast.except) continue;
+        if (broadcast.number <= (this.brought.get(player)?.[from] ?? 0)) continue;
+        notice ??= noticeOfLetter(shard.catalog, broadcast.letter);
+        if (notice) player.viewer.notify(notice);
+      }
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import type { ChunkPosition } from "../../aoi/chunk-grid.js";
+import type { RoomMessages } from "../../rooms/model/messages.js";
+import type { Letter } from "../../zone/entities/host.js";
+import type { Snapshot } from "../../zone/entities/snapshot.js";
+
+/** An entity's motion record as its owner's viewers hold it, with the chunk that the owner chose. */
+export type Motion = [
+  id: number,
+  tick: number,
+  x: number,
+  y: number,
+  z: number,
+  velocity: number,
+  yaw: number,
+  chunkX: number,
+  chunkZ: number,
+  teleports: number,
+  animation?: string,
+];
+
+/** One tick's news of the entities that a peer holds ghosts of. */
+export interface GhostNews {
+  /** One with a chunk is still in the zone, but outside the peer's interest as the sender last heard it. */
+  removed: [id: number, hops: number, to?: ChunkPosition][];
+  whole: [Snapshot, Motion][];
+  motions: Motion[];
+  states: [id: number, changed: Record<string, unknown>][];
+  /** The version of the peer's interest that these ghosts complete. */
+  covers?: number;
+}
+
+export type NumberedLetter = [number: number, letter: Letter];
+
+/** An event for the players of one zone, or of one group in any zone. Each sender counts its own. */
+export interface Broadcast {
+  number: number;
+  zone?: string;
+  group?: string;
+  letter: Letter;
+  except: number;
+}
+
+/** What shards say to each other. A shard ignores a kind that it does not know. */
+export interface PeerMessages extends RoomMessages {
+  /** The regions that the sender takes entities for, and those near which it also wants ghosts. */
+  interest: { zone: string; version: number; hosting: number[]; watching: number[] };
+  ghosts: GhostNews & { zone: string };
+  /** The sender froze its ghosts of the receiver's entities, and needs them all again. */
+  resync: Record<string, never>;
+  /** These ghosts have a new owner, who will confirm them. */
+  moved: { zone: string; to: string; entities: [id: number, hops: number][] };
+  inbox: Record<string, never>;
+  claim: { ticket: string; session: string };
+  claimRefused: { ticket: string };
+  summon: { id: number };
+  letters: { target: number; letters: NumberedLetter[] };
+  delivered: { target: number; upTo: number };
+  undeliverable: { target: number; hint?: string };
+  broadcast: Broadcast;
+  mail: { character: string };
+  evict: { character: string };
+  question: { number: number; topic: string; args: unknown };
+  answer: { number: number; answer: unknown };
+}

@@ -1,0 +1,126 @@
+import { z } from "zod";
+import type { Catalog } from "../../game/catalog.js";
+import { NinegridError } from "../../game/errors.js";
+import type { Logic } from "../../zone/contract/logic.js";
+import { synchronous } from "../../zone/contract/synchronous.js";
+import type { Snapshot } from "../../zone/entities/snapshot.js";
+
+export const RECORD_FORMAT = 1;
+
+export const TABLES = {
+  /** One row for each player and persistent entity. Its owner is the shard that may write it. */
+  entities: "entities",
+  /** The character that each online account is playing. */
+  accounts: "accounts",
+  /** The keys of the entity records that a shard owns, so that others can find them if it dies. */
+  holdings: (shard: string): string => `holdings:${shard}`,
+};
+
+export const playerKey = (character: string): string => `player:${character}`;
+
+export const recordKey = ({ id, character }: { id: number; character?: string }): string =>
+  character ? playerKey(character) : `entity:${id}`;
+
+/** Present in a player's record while they are online. */
+export interface Online {
+  account: string;
+  /** Tells this login from a later one. It is no secret: resuming from a record needs credentials too. */
+  login: string;
+}
+
+export interface EntityRecord extends Snapshot {
+  online?: Online;
+  /** The player's first join hook has not finished. */
+  isNew?: boolean;
+}
+
+const triple = z.tuple([z.number(), z.number(), z.number()]);
+const named = z.record(z.string(), z.unknown());
+const recordSchema: z.ZodType<EntityRecord> = z.looseObject({
+  id: z.int().positive(),
+  type: z.string(),
+  name: z.string(),
+  zone: z.string(),
+  position: triple,
+  yaw: z.number(),
+  state: named,
+  hops: z.int(),
+  character: z.string().optional(),
+  velocity: triple.optional(),
+  airborne: z.boolean().optional(),
+  maxSpeed: z.number().optional(),
+  animation: z.string().optional(),
+  owner: z.int().optional(),
+  visibility: z.enum(["nearby", "ruled", "everywhere"]).optional(),
+  overrides: z.array(z.tuple([z.int(), z.boolean()])).optional(),
+  groups: z.array(z.tuple([z.string(), z.boolean()])).optional(),
+  size: z.object({ radius: z.number(), height: z.number() }).optional(),
+  timers: z.array(z.looseObject({ at: z.number(), name: z.string(), args: named, key: z.string() })).optional(),
+  areas: z.array(z.string()).optional(),
+  letterMarks: z.array(z.tuple([z.string(), z.number()])).optional(),
+  home: z
+    .looseObject({
+      zone: z.string(),
+      position: triple,
+      airborne: z.boolean().optional(),
+      areas: z.array(z.string()).optional(),
+    })
+    .optional(),
+  online: z.object({ account: z.string(), login: z.string() }).optional(),
+  isNew: z.boolean().optional(),
+});
+
+export function encodeRecord(record: object): string {
+  return `{"format":${RECORD_FORMAT},${JSON.stringify(record).slice(1)}`;
+}
+
+/** Parses any versioned row. Throws `unreadable_record` for a damaged or newer one. */
+export function parseVersioned<T>(key: string, text: string, schema: z.ZodType<T>): T {
+  let parsed: { format?: unknown } | null;
+  try {
+    parsed = JSON.parse(text);
+  } catch (cause) {
+    throw unreadable(key, "it is not JSON", cause);
+  }
+  if (parsed?.format !== RECORD_FORMAT) {
+    throw unreadable(key, `it has format ${parsed?.format}, and this server reads format ${RECORD_FORMAT}`);
+  }
+  const { format: _, ...body } = parsed;
+  const { data, error } = schema.safeParse(body);
+  if (error) throw unreadable(key, `${error.issues[0].path.join(".")} is damaged`);
+  return data;
+}
+
+/** The record with state that fits this build's fields, through the game's `migrate` hook if need be. */
+export function decodeRecord(key: string, text: string, catalog: Catalog, logic: Logic): EntityRecord {
+  const record = parseVersioned(key, text, recordSchema);
+  const kind = catalog.entities.find(record.type);
+  if (!kind) throw unreadable(key, `the game has no entity type "${record.type}"`);
+  return { ...record, state: migrated(key, kind, record.state, logic) };
+}
+
+export function migrated(
+  key: string,
+  { name, shape }: Catalog["records"]["list"][number],
+  stored: Record<string, unknown>,
+  logic: Logic,
+): Record<string, unknown> {
+  let state = stored;
+  let { misfits } = shape.fromStored(state);
+  if (misfits.length > 0 && logic.migrate) {
+    try {
+      state = synchronous("migrate", logic.migrate(name, state, misfits));
+      misfits = shape.fromStored(state).misfits;
+    } catch (cause) {
+      throw unreadable(key, "the migrate hook failed", cause);
+    }
+  }
+  if (misfits.length === 0) return state;
+  throw unreadable(key, `the stored ${misfits.join(", ")} no longer fits its field; convert it in logic.migrate`);
+}
+
+function unreadable(key: string, reason: string, cause?: unknown): NinegridError {
+  return new NinegridError("unreadable_record", `The record ${JSON.stringify(key)} cannot be read: ${reason}.`, {
+    cause,
+  });
+}

@@ -1,0 +1,80 @@
+import { NinegridError } from "../../game/errors.js";
+import type { Bus, Store } from "../contract/store.js";
+import { RedisBus } from "./bus.js";
+import { RedisDialer } from "./dial.js";
+import { RedisLink, reasonOf } from "./link.js";
+import { RedisNames } from "./names.js";
+import { RedisStore } from "./store.js";
+import { parseRedisUrl, type RedisTarget } from "./url.js";
+
+export interface RedisSettings {
+  url: string;
+  namespace: string;
+  /** Told, once for each, of server settings that put data at risk. */
+  warn(message: string): void;
+}
+
+/** Connects to Redis alone, through Sentinel or as a Cluster. Once open, it reconnects for ever. */
+export async function openRedis({ url, namespace, warn }: RedisSettings): Promise<{ store: Store; bus: Bus }> {
+  if (namespace === "") throw new NinegridError("invalid_config", "namespace: must not be empty.");
+  const target = parseRedisUrl(url);
+  const names = new RedisNames(namespace, target.db);
+  const dialer = new RedisDialer(target, names.leases);
+  const link = new RedisLink(dialer, target.description);
+  const store = new RedisStore(link, names, target.description);
+  const bus = new RedisBus(
+    new RedisLink(dialer, target.description),
+    names.channelPrefix,
+    target.topology === "cluster",
+  );
+  try {
+    await Promise.all([link.open(), bus.open()]);
+    // An ACL that lacks our keys, scripts or channels should stop start-up. With no lease, the write changes nothing.
+    await Promise.all([store.write("", 1, []), bus.subscribe("", () => {}).then((stop) => stop())]);
+  } catch (error) {
+    await Promise.all([store.close(), bus.close()]);
+    throw refusal(target, reasonOf(error));
+  }
+  // Managed services disable CONFIG, but keep INFO.
+  const info = await link.run((redis) => redis.info()).catch(() => undefined);
+  for (const risk of risksIn(info)) warn(`Redis at ${target.description} ${risk}`);
+  return { store, bus };
+}
+
+function refusal({ description, primaryName }: RedisTarget, failure: string): NinegridError {
+  const reason = failure.replace(`Redis at ${description} is unavailable: `, "");
+  const wrong = (problem: string): NinegridError =>
+    new NinegridError("invalid_config", `redis: ${description} ${problem}`);
+  const unavailable = (problem: string): NinegridError =>
+    new NinegridError(
+      "store_unavailable",
+      `redis: cannot reach ${description} (${problem}). Check the URL and the server.`,
+    );
+
+  if (/WRONGPASS|NOAUTH/.test(reason)) {
+    return /sentinels/.test(reason)
+      ? wrong("has sentinels that want another password. Give it as ?sentinelPassword=.")
+      : wrong("refused the user name or password. Write them as redis://user:password@host.");
+  }
+  if (/NOPERM/.test(reason)) return wrong(`does not let this user do enough (${reason}). Widen its ACL.`);
+  if (/certificate/i.test(reason)) {
+    return wrong(`failed the TLS certificate check (${reason}). A private authority goes in the URL as ?ca=FILE.`);
+  }
+  if (/sentinels are unreachable/.test(reason)) {
+    return unavailable(reason.split("Last error: ")[1] ?? `no sentinel knows a primary named ${primaryName}`);
+  }
+  return unavailable(reason);
+}
+
+function risksIn(info: string | undefined): string[] {
+  if (info === undefined) return ["did not answer INFO. Check by hand that it has appendonly yes and noeviction."];
+  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1];
+  const risks: string[] = [];
+  if (policy !== undefined && policy !== "noeviction") {
+    risks.push(`has maxmemory-policy ${policy}, so it may delete keys when full. Set it to noeviction.`);
+  }
+  if (/^aof_enabled:0/m.test(info)) {
+    risks.push("has no append-only file, so a crash loses all since its last snapshot. Set appendonly yes.");
+  }
+  return risks;
+}

@@ -1,0 +1,74 @@
+import { NinegridError } from "../../game/errors.js";
+import type { RoomListing } from "../../game/room-types.js";
+import type { Session } from "../../session/play/session.js";
+import type { BuiltInCommand } from "../../session/ports/router.js";
+import type { Shard } from "../../shard/shard.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { publicPlayer } from "../../zone/entities/hooks.js";
+import type { HostedRoom } from "../hosting/hosted-room.js";
+import { raise } from "../hosting/raised-events.js";
+import {
+  type ChangeRequest,
+  changeRequest,
+  friendsRequest,
+  fromJson,
+  type JoinRequest,
+  joinRequest,
+  raiseRequest,
+  roomQuery,
+  roomSettings,
+  watchRequest,
+} from "../model/requests.js";
+import { findFriends } from "./friends.js";
+
+const NOTHING = { json: "{}" };
+const inJson = (reply: unknown): object => ({ json: JSON.stringify(reply) });
+
+/** What `client.rooms` calls. */
+export function roomCommands(shard: Shard): Record<string, BuiltInCommand> {
+  return {
+    $join: async (session, { json }) => inJson(await join(shard, session, fromJson(joinRequest, json))),
+    $leave({ entity }) {
+      shard.rooms.journeys.sendHome(entity);
+      return NOTHING;
+    },
+    $change({ entity }, { json }) {
+      change(roomOf(shard, entity), entity, fromJson(changeRequest, json));
+      return NOTHING;
+    },
+    $raise: ({ entity }, { json, values }) =>
+      raise(roomOf(shard, entity), entity, fromJson(raiseRequest, json), values as Uint8Array),
+    $list: async (_, { json }) => inJson(await shard.rooms.search.page(fromJson(roomQuery, json))),
+    async $watch(session, { json }) {
+      const { id, query } = fromJson(watchRequest, json);
+      await shard.rooms.watches.set(session, id, query);
+      return NOTHING;
+    },
+    $stats: async () => inJson(await shard.rooms.search.stats()),
+    $friends: async ({ entity }, { json }) =>
+      inJson({ friends: await findFriends(shard, entity, fromJson(friendsRequest, json).characters) }),
+  };
+}
+
+function roomOf({ rooms }: Shard, player: ZoneEntity): HostedRoom {
+  const room = rooms.hosting.byId(player.zone.name);
+  if (room) return room;
+  throw new NinegridError("room_not_found", "The player is not in a room.");
+}
+
+async function join({ rooms }: Shard, session: Session, request: JoinRequest): Promise<RoomListing> {
+  const { listing, host } = await rooms.matchmaker.seat(request, session.entity);
+  // Otherwise the caller has been told that the outcome is unknown, and the seat lapses.
+  if (session.state === "playing") rooms.journeys.start(session.entity, listing.id, host);
+  return listing;
+}
+
+function change(room: HostedRoom, player: ZoneEntity, request: ChangeRequest): void {
+  const { expected: _, playerExpected: __, ...asked } = request;
+  const { zone, logic, handle } = room;
+  const setting = Object.keys(roomSettings.shape).find((key) => key in asked);
+  if (setting && handle.master !== player.id) throw new NinegridError("forbidden", `Only the master sets ${setting}.`);
+  room.insist("mayChange", () => !logic.mayChange || logic.mayChange(zone.world, handle, publicPlayer(player), asked));
+  room.apply(request, room.seatOf(player.character), true);
+  room.run("change", (_logic, world) => logic.change?.(world, handle, publicPlayer(player), asked));
+}

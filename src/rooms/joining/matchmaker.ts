@@ -1,0 +1,151 @@
+import { sleep } from "../../base/clock.js";
+import { Turns } from "../../base/turns.js";
+import { NinegridError } from "../../game/errors.js";
+import type { RoomListing } from "../../game/room-types.js";
+import type { Shard } from "../../shard/shard.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { storedState } from "../../zone/entities/snapshot.js";
+import { hasSeats } from "../lobby/search.js";
+import { type Admission, type Application, charactersOf } from "../model/messages.js";
+import type { JoinRequest } from "../model/requests.js";
+import { ROOMS } from "../model/room-record.js";
+
+/** Long enough for a room to come back from its host's crash, with the default lease. */
+const PATIENCE_MS = 8000;
+const RETRY_MS = 50;
+const GENERATED_NAME = 16;
+/** Refusals after which a random join tries another room. */
+const TRY_ANOTHER = ["room_full", "room_closed", "room_not_found", "forbidden"];
+
+/**
+ * From a request to a seat. Whatever may create a room goes through the oldest shard, so that players who ask at the
+ * same moment meet in one room and limits are counted in one place. Safety does not rest on that: a name is taken by
+ * compare-and-set, a seat is given by the room's host, and every step can be repeated.
+ */
+export class Matchmaker {
+  private readonly creating = new Set<{ zone: string; host: string }>();
+  /** Seats that random joins have picked and not yet been answered about. */
+  private readonly promised = new Map<string, number>();
+  private readonly turns = new Turns();
+
+  constructor(private readonly shard: Shard) {}
+
+  /** Without a player, it is the server that asks. */
+  async seat(request: JoinRequest, player: ZoneEntity | undefined): Promise<Admission> {
+    const { shard } = this;
+    const token = shard.secret();
+    const name = request.name ?? shard.secret().slice(0, GENERATED_NAME);
+    const application: Application = { ...request, name, token, until: shard.now() + PATIENCE_MS };
+    if (request.create) {
+      const { settings } = shard.rooms.hosting.typeOf(request.create.zone);
+      if (player) application.limit = settings.openToClients ? settings.rooms.limit : 0;
+    }
+    if (player) {
+      const { id, character, zone } = player;
+      application.applicant = { id, name: player.name, character, state: storedState(player), room: zone.name };
+    }
+    return this.persist(application, () =>
+      shard.rooms.exchange.ask(request.create ? this.oldest() : shard.id, "arrange", application),
+    );
+  }
+
+  arrange(application: Application): Promise<Admission> {
+    if (application.random) return this.atRandom(application);
+    return this.persist(application, (again) => this.byName(application, again));
+  }
+
+  private async persist(
+    { until }: Application,
+    attempt: (again: boolean) => Promise<Admission | undefined>,
+  ): Promise<Admission> {
+    const { shard } = this;
+    for (let again = false; ; again = true) {
+      if (shard.journal.stalled) throw new NinegridError("store_unavailable");
+      const admission = await attempt(again);
+      if (admission) return admission;
+      if (shard.now() > until) throw new NinegridError("busy", "The room's shard did not answer in time.");
+      await sleep(shard.clock, RETRY_MS);
+    }
+  }
+
+  private oldest(): string {
+    const { id, worldClock, membership } = this.shard;
+    const older = [...membership.peers.values()].filter((peer) => peer.welcoming && peer.card.boot < worldClock.boot);
+    return older.sort((a, b) => a.card.boot - b.card.boot)[0]?.id ?? id;
+  }
+
+  private async byName(application: Application, again: boolean): Promise<Admission | undefined> {
+    const { store, rooms } = this.shard;
+    const { name } = application;
+    const host = (again ? undefined : rooms.directory.find(name)?.host) ?? (await store.read(ROOMS, [name]))[0]?.owner;
+    if (host) return rooms.exchange.ask(host, "reserve", application);
+    if (!application.create) throw new NinegridError("room_not_found", `There is no room ${JSON.stringify(name)}.`);
+    return this.create(application, application.create.zone);
+  }
+
+  private async create(application: Application, zone: string): Promise<Admission | undefined> {
+    const { directory, exchange } = this.shard.rooms;
+    const { limit = Number.POSITIVE_INFINITY } = application;
+    const creating = [...this.creating];
+    if (limit === 0) throw new NinegridError("forbidden", `Clients may not create rooms of the zone ${zone}.`);
+    if (directory.count(zone) >= limit)
+      throw new NinegridError("limit_reached", `There are ${limit} rooms of the zone ${zone}, which is the limit.`);
+    if (directory.count(zone) + creating.filter((other) => other.zone === zone).length >= limit) return undefined;
+    const host = directory.leastLoaded(zone, (shard) => creating.filter((other) => other.host === shard).length);
+    if (!host) return undefined;
+    const creation = { zone, host };
+    this.creating.add(creation);
+    return exchange.ask(host, "create", application).finally(() => this.creating.delete(creation));
+  }
+
+  private atRandom(application: Application): Promise<Admission> {
+    const { create } = application;
+    const seats = charactersOf(application).length;
+    const refused = new Set([application.applicant?.room]);
+    const promise = (id: string, count: number): void => {
+      const total = (this.promised.get(id) ?? 0) + count;
+      if (total > 0) this.promised.set(id, total);
+      else this.promised.delete(id);
+    };
+    const choose = async (): Promise<RoomListing | Admission> => {
+      const listing = await this.pick(application, seats, refused);
+      if (listing) promise(listing.id, seats);
+      if (listing) return listing;
+      if (!create) throw new NinegridError("room_not_found", "No open room with enough free seats matches.");
+      return this.arrange({ ...application, random: undefined });
+    };
+
+    return this.persist(application, async () => {
+      while (this.shard.now() <= application.until) {
+        const choice = await (create ? this.turns.take(JSON.stringify([create.zone, create.lobby]), choose) : choose());
+        if ("host" in choice) return choice;
+        try {
+          return await this.byName({ ...application, name: choice.name, create: undefined }, false);
+        } catch (error) {
+          if (!(error instanceof NinegridError && TRY_ANOTHER.includes(error.code))) throw error;
+          refused.add(choice.id);
+        } finally {
+          promise(choice.id, -seats);
+        }
+      }
+      return undefined;
+    });
+  }
+
+  private pick(
+    { random, create }: Application,
+    seats: number,
+    refused: ReadonlySet<string | undefined>,
+  ): Promise<RoomListing | undefined> {
+    const { shard } = this;
+    const search = { ...random, zone: random?.zone ?? create?.zone, lobby: random?.lobby ?? create?.lobby };
+    const mode = random?.mode ?? "fill";
+    return shard.rooms.search.best(search, (listing) => {
+      if (!hasSeats(listing, seats) || refused.has(listing.id)) return undefined;
+      const promised = this.promised.get(listing.id) ?? 0;
+      // A promised seat may yet be refused, so it is still worth asking for when no room can be made instead.
+      if (!hasSeats(listing, seats + promised)) return create ? undefined : -Number.MAX_VALUE;
+      return mode === "random" ? shard.random() : (listing.players + promised) * (mode === "fill" ? 1 : -1);
+    });
+  }
+}

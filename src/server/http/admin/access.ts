@@ -1,0 +1,33 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import { NinegridError } from "../../../game/errors.js";
+import type { Config } from "../../config/index.js";
+import { isLoopback } from "../../net/address.js";
+
+const PROXY_HEADERS = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip"];
+
+/** Without a token, only a person at this machine gets in: not a web page that they have open, nor a proxy's clients. */
+export function assertReachable({ admin, host }: Config, headers: IncomingHttpHeaders): void {
+  if (admin.token) return;
+  if (!isLoopback(host)) throw new NinegridError("not_found", "The admin routes are off. Set admin.token.");
+  const refusal = (what: string): NinegridError =>
+    new NinegridError("forbidden", `Without admin.token, the admin routes refuse ${what}.`);
+  // A page can point its own name at 127.0.0.1, and is then of the same origin.
+  const hostname = headers.host?.replace(/:\d+$/, "").replace(/^\[(.*)]$/, "$1") ?? "";
+  if (!isLoopback(hostname)) throw refusal("a host name other than loopback");
+  if (PROXY_HEADERS.some((name) => name in headers)) throw refusal("requests through a proxy");
+  const foreign = headers.origin !== undefined && headers.origin !== `http://${headers.host}`;
+  const embedded =
+    /^(cross|same)-site$/.test(headers["sec-fetch-site"] ?? "") && headers["sec-fetch-dest"] !== "document";
+  if (foreign || embedded) throw refusal("pages of other origins");
+}
+
+export function assertToken({ admin: { token } }: Config, { authorization = "" }: IncomingHttpHeaders): void {
+  if (!token || timingSafeEqual(digest(authorization.match(/^Bearer +(.+)/i)?.[1] ?? ""), digest(token))) return;
+  throw new NinegridError("unauthorized", "Send admin.token in the header Authorization: Bearer.");
+}
+
+/** Gives any two texts the equal length that a constant-time comparison needs. */
+function digest(text: string): Buffer {
+  return createHash("sha256").update(text).digest();
+}

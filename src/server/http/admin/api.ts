@@ -1,0 +1,105 @@
+import type { FastifyInstance, HTTPMethods } from "fastify";
+import type { z } from "zod";
+import { NinegridError } from "../../../game/errors.js";
+import { drainShard, listShards, pictureOf, type ZonePicture } from "../../../shard/admin/overview.js";
+import { erasePlayer, exportPlayer, findPlayers, kickPlayer } from "../../../shard/admin/players.js";
+import type { Shard } from "../../../shard/shard.js";
+import { GUEST_PREFIX } from "../../net/auth.js";
+import { jsonSchema, parsed, refusalSchema } from "../asset-http.js";
+import { zoneQuery } from "../terrain-schemas.js";
+import * as schemas from "./schemas.js";
+
+/** However many people watch the map, the shards are surveyed no more often than this. */
+const PICTURE_MS = 250;
+const BODY_BYTES = 16_384;
+
+interface Route<Input> {
+  summary: string;
+  /** The body of a POST, and otherwise the query. */
+  input?: z.ZodType<Input>;
+  answer: z.ZodType;
+  status?: number;
+  /** What the log says once it is done. */
+  audit?: string;
+  run(shard: Shard, input: Input): unknown;
+}
+
+export function registerAdminApi(scope: FastifyInstance, current: () => Shard | undefined): void {
+  function add<Input>(method: HTTPMethods, path: string, route: Route<Input>): void {
+    const { summary, input, answer, status = 200, audit, run } = route;
+    const part = method === "POST" ? "body" : "querystring";
+    const response = {
+      [status]: jsonSchema(answer, "Done."),
+      default: refusalSchema("Refused. With status 503, try again."),
+    };
+    const described = { tags: ["admin"], summary, security: [{ adminToken: [] }], response };
+    scope.route({
+      method,
+      url: `/admin/api/${path}`,
+      bodyLimit: BODY_BYTES,
+      schema: { ...described, ...(input && { [part]: jsonSchema(input) }) },
+      async handler(request, reply) {
+        const given = (input && parsed(input, part === "body" ? request.body : request.query)) as Input;
+        const shard = current();
+        if (!shard || shard.ended) throw new NinegridError("shutting_down", "The shard is starting or stopping.");
+        const result = await run(shard, given);
+        if (audit) shard.log.info({ request: given, address: request.ip }, audit);
+        return reply.code(status).send(result ?? {});
+      },
+    });
+  }
+
+  const pictures = new Map<string, Promise<ZonePicture>>();
+  add("GET", "shards", {
+    summary: "Every shard of the deployment",
+    answer: schemas.shardsAnswer,
+    run: (shard) => ({ shards: listShards(shard) }),
+  });
+  add("GET", "map", {
+    summary: "A zone's regions, density and players",
+    input: zoneQuery,
+    answer: schemas.mapAnswer,
+    run(shard, { zone }) {
+      const forget = (): unknown => setTimeout(() => pictures.delete(zone), PICTURE_MS).unref();
+      const picture = pictures.get(zone) ?? pictureOf(shard, zone).finally(forget);
+      pictures.set(zone, picture);
+      return picture;
+    },
+  });
+  add("GET", "players", {
+    summary: "Finds up to 50 players",
+    input: schemas.searchQuery,
+    answer: schemas.playersAnswer,
+    run: async (shard, { search }) => ({ players: await findPlayers(shard, search, [search, GUEST_PREFIX + search]) }),
+  });
+  add("GET", "player", {
+    summary: "Exports a player's record and mail",
+    input: schemas.playerName,
+    answer: schemas.exportAnswer,
+    audit: "An operator exported a player",
+    run: (shard, { character }) => exportPlayer(shard, character),
+  });
+  add("DELETE", "player", {
+    summary: "Logs a player out, and erases their record and mail",
+    input: schemas.playerName,
+    answer: schemas.eraseAnswer,
+    audit: "An operator erased a player",
+    run: (shard, { character }) => erasePlayer(shard, character),
+  });
+  add("POST", "kick", {
+    summary: "Logs a player out with the code kicked",
+    input: schemas.kickBody,
+    answer: schemas.emptyAnswer,
+    status: 202,
+    audit: "An operator kicked a player",
+    run: (shard, { character, reason }) => kickPlayer(shard, character, reason),
+  });
+  add("POST", "drain", {
+    summary: "Has a shard hand everything to the others and stop",
+    input: schemas.drainBody,
+    answer: schemas.emptyAnswer,
+    status: 202,
+    audit: "An operator drained a shard",
+    run: (shard, { shard: name }) => drainShard(shard, name),
+  });
+}

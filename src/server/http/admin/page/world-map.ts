@@ -1,0 +1,95 @@
+import type { Vec2 } from "../../../../game/geometry.js";
+import type { ZonePicture } from "../../../../shard/admin/overview.js";
+import type { Dot, FoundPlayer } from "../../../../shard/admin/survey.js";
+import { Camera } from "./camera.js";
+import { element } from "./dom.js";
+import { paintDensity, paintDots, paintNames, paintRegions, type Sheet } from "./paint.js";
+
+export const REFRESH_MS = 1000;
+const FRAME_MS = 50;
+const PICK_PIXELS = 10;
+/** A longer step between two pictures is a teleport, and is not drawn as a walk. */
+const GLIDE_METRES = 100;
+
+/** The canvas. Dots glide from where the last picture had them to where the newest one does. */
+export class WorldMap {
+  private readonly canvas = element<HTMLCanvasElement>("#map");
+  /** Regions and density, which change only with the picture or the camera. */
+  private readonly ground = document.createElement("canvas");
+  private groundView = "";
+  private readonly camera = new Camera(this.canvas, (place) => this.pick(place));
+  private picture: ZonePicture | undefined;
+  private before = new Map<number, Dot>();
+  private shownAt = 0;
+  private chosen = 0;
+
+  constructor(private readonly picked: (id: number) => void) {
+    element("#fit").onclick = () => this.camera.fit();
+    this.canvas.addEventListener("pointermove", (event) => {
+      const { x, z } = this.camera.placeOf(event);
+      element("#pointer").textContent = `x ${Math.round(x)}, z ${Math.round(z)}`;
+    });
+    setInterval(() => !document.hidden && this.draw(), FRAME_MS);
+  }
+
+  show(picture: ZonePicture): void {
+    const sameZone = picture.zone === this.picture?.zone;
+    this.before = new Map(sameZone ? this.dots().map((dot) => [dot[0], dot]) : []);
+    if (!sameZone) this.camera.fit();
+    this.camera.world = picture.world;
+    this.picture = picture;
+    this.shownAt = performance.now();
+    this.groundView = "";
+  }
+
+  lookAt({ id, position }: FoundPlayer): void {
+    const [, x, z] = this.dots().find((dot) => dot[0] === id) ?? [id, position.x, position.z];
+    this.chosen = id;
+    this.camera.lookAt({ x, z });
+  }
+
+  private dots(): Dot[] {
+    const share = Math.min(1, (performance.now() - this.shownAt) / REFRESH_MS);
+    return (this.picture?.dots ?? []).map(([id, x, z]) => {
+      const [, fromX, fromZ] = this.before.get(id) ?? [id, x, z];
+      if (Math.hypot(x - fromX, z - fromZ) > GLIDE_METRES) return [id, x, z];
+      return [id, fromX + (x - fromX) * share, fromZ + (z - fromZ) * share];
+    });
+  }
+
+  private pick(place: Vec2): void {
+    const distance = ([, x, z]: Dot): number => Math.hypot(x - place.x, z - place.z);
+    const [nearest] = this.dots().sort((a, b) => distance(a) - distance(b));
+    if (!nearest || distance(nearest) * this.camera.scale > PICK_PIXELS) return;
+    this.chosen = nearest[0];
+    this.picked(this.chosen);
+  }
+
+  private draw(): void {
+    const { canvas, ground, camera, picture, chosen } = this;
+    if (!picture) return;
+    const view = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio, camera.scale, camera.origin()].join();
+    if (view !== this.groundView) {
+      this.groundView = view;
+      const sheet = this.blankSheet(ground);
+      paintRegions(sheet, picture);
+      paintDensity(sheet, picture);
+      paintNames(sheet, picture);
+    }
+    const sheet = this.blankSheet(canvas);
+    sheet.pen.drawImage(ground, 0, 0, canvas.clientWidth, canvas.clientHeight);
+    paintDots(sheet, this.dots(), Math.min(4, 1.2 + camera.scale / 2), chosen);
+  }
+
+  /** Setting a canvas's size also clears it. */
+  private blankSheet(target: HTMLCanvasElement): Sheet {
+    const { canvas, camera } = this;
+    target.width = canvas.clientWidth * devicePixelRatio;
+    target.height = canvas.clientHeight * devicePixelRatio;
+    const pen = target.getContext("2d") as CanvasRenderingContext2D;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    const { scale } = camera;
+    const [left, top] = camera.origin();
+    return { pen, left: (x) => left + x * scale, top: (z) => top + z * scale };
+  }
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { ShardSummary, ZonePicture } from "../../../shard/admin/overview.js";
+import type { PlayerExport } from "../../../shard/admin/players.js";
+import type { FoundPlayer } from "../../../shard/admin/survey.js";
+
+const text = z
+  .string()
+  .max(1024)
+  .regex(/^\P{Cs}*$/u, "must be whole Unicode characters");
+const vec2 = z.object({ x: z.number(), z: z.number() });
+
+export const playerName = z.strictObject({ character: text.min(1).describe("A guest's is guest: and their name.") });
+export const searchQuery = z.strictObject({
+  search: text
+    .default("")
+    .describe("Part of an online player's name, character or account, or a whole id or character."),
+});
+export const kickBody = playerName.extend({ reason: text.min(1).optional().describe("Shown to the player.") });
+export const drainBody = z.strictObject({ shard: text.min(1).describe("Its name or id.") });
+
+const shard: z.ZodType<ShardSummary> = z.object({
+  id: z.string().describe("Differs on every boot."),
+  name: z.string(),
+  url: z.string(),
+  state: z.enum(["joining", "serving", "draining", "silent"]),
+  players: z.int(),
+  tickLoad: z.number().describe("The share of its time that ticks take."),
+  overloaded: z.boolean(),
+  regions: z.int(),
+});
+export const shardsAnswer = z.object({ shards: z.array(shard).describe("Oldest first.") });
+
+export const mapAnswer: z.ZodType<ZonePicture> = shardsAnswer.extend({
+  zone: z.string(),
+  zones: z.array(z.string()),
+  world: z.object({ min: vec2, max: vec2 }),
+  regions: z
+    .object({ x: z.array(z.number()), z: z.array(z.number()), owners: z.array(z.int()) })
+    .describe("The edges of columns and rows, and row by row each region's index in shards, or -1."),
+  density: z
+    .object({ cells: z.int(), counts: z.record(z.string(), z.int()) })
+    .describe("Players by cell of a cells by cells grid over the world, numbered row by row."),
+  players: z.int(),
+  dots: z.array(z.tuple([z.int(), z.number(), z.number()])).describe("[id, x, z]. A sample, in a crowded zone."),
+});
+
+const player: z.ZodType<FoundPlayer> = z.object({
+  character: z.string(),
+  name: z.string(),
+  id: z.int(),
+  zone: z.string(),
+  position: vec2.extend({ y: z.number() }),
+  shard: z.string().nullable().describe("Null while offline."),
+  account: z.string().nullable().describe("Null while offline."),
+});
+export const playersAnswer = z.object({ players: z.array(player) });
+
+export const exportAnswer: z.ZodType<PlayerExport> = z.object({
+  character: z.string(),
+  online: z.boolean(),
+  record: z.unknown().describe("As stored, server-only fields included."),
+  mail: z.array(z.unknown()).describe("Messages that wait for the player, oldest first."),
+});
+
+export const eraseAnswer = z.object({ erased: z.boolean().describe("False if there was no record.") });
+export const emptyAnswer = z.object({});

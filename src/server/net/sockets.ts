@@ -1,0 +1,124 @@
+import type { IncomingMessage, Server } from "node:http";
+import type { Duplex } from "node:stream";
+import { setImmediate } from "node:timers/promises";
+import pLimit from "p-limit";
+import proxyAddr from "proxy-addr";
+import { type Server as SocketServer, WebSocketServer } from "ws";
+import { type ErrorCode, NinegridError } from "../../game/errors.js";
+import type { Connection, Receiver } from "../../session/ports/connection.js";
+import type { Config } from "../config/index.js";
+import { isLoopback } from "./address.js";
+import { ClientSocket, SocketConnection } from "./connection.js";
+
+const PATH = "/v1/connect";
+const DEFAULT_CONNECTIONS_PER_ADDRESS = 256;
+const CLOSE_TIMEOUT_MS = 2000;
+const UPGRADES_PER_TURN = 32;
+const PONG_BACKLOG_BYTES = 65_536;
+
+/** Undefined while there is no shard to take the connection. */
+type Accept = (connection: Connection) => Receiver | undefined;
+
+/** Turns upgrade requests into connections, within the limits that need no login. */
+export class Sockets {
+  /** How many sockets were refused here with each code. */
+  readonly refusals = new Map<ErrorCode, number>();
+  private readonly server: SocketServer<typeof ClientSocket>;
+  private readonly trusted: (address: string, hop: number) => boolean;
+  private readonly counts = new Map<string, number>();
+  /** A due tick waits for one turn of the event loop, so a rush of upgrades is spread over many. */
+  private readonly turns = pLimit(UPGRADES_PER_TURN);
+  private waiting: (() => void)[] | undefined = [];
+
+  constructor(
+    http: Server,
+    private readonly config: Pick<Config, "limits" | "trustProxy">,
+    private readonly accept: Accept,
+  ) {
+    this.trusted = proxyAddr.compile(config.trustProxy);
+    const options = {
+      noServer: true,
+      WebSocket: ClientSocket,
+      maxPayload: config.limits.frameBytes,
+      closeTimeout: CLOSE_TIMEOUT_MS,
+      perMessageDeflate: false,
+      autoPong: false,
+    };
+    this.server = new WebSocketServer(options);
+    http.on("upgrade", (request, stream, head) => this.upgrade(request, stream, head));
+  }
+
+  /** Until this is called, upgrades wait: other shards send players here as soon as this one has joined. */
+  open(): void {
+    const waiting = this.waiting ?? [];
+    this.waiting = undefined;
+    for (const resume of waiting) resume();
+  }
+
+  /** Resolves once every socket has ended, so that each goodbye has had its chance to arrive. */
+  close(): Promise<void> {
+    const closed = new Promise<void>((resolve) => this.server.close(() => resolve()));
+    this.open();
+    for (const socket of this.server.clients) socket.refuse(new NinegridError("shutting_down"));
+    return closed;
+  }
+
+  private upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
+    stream.on("error", ignore);
+    if (request.url?.split("?")[0] !== PATH) {
+      stream.end("HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", () => stream.destroy());
+      return;
+    }
+    // A socket that is already gone has no address.
+    const address = (proxyAddr(request, this.trusted) ?? "").replace(/^::ffff:(?=\d+\.)/, "");
+    const proceed = (): void =>
+      void this.turns(async () => {
+        await setImmediate();
+        this.server.handleUpgrade(request, stream, head, (socket) => this.admit(socket, stream, address));
+      });
+    if (this.waiting) this.waiting.push(proceed);
+    else proceed();
+  }
+
+  private admit(socket: ClientSocket, stream: Duplex, address: string): void {
+    socket.on("error", ignore);
+    socket.on("close", () => {
+      if (socket.refusal) this.refusals.set(socket.refusal, (this.refusals.get(socket.refusal) ?? 0) + 1);
+    });
+    const limit =
+      this.config.limits.connectionsPerAddress ?? (isLoopback(address) ? Infinity : DEFAULT_CONNECTIONS_PER_ADDRESS);
+    if ((this.counts.get(address) ?? 0) >= limit) {
+      socket.refuse(new NinegridError("too_many_connections", `This address already has ${limit} sockets open.`));
+      return;
+    }
+    const receiver = this.accept(new SocketConnection(socket, stream, address));
+    if (!receiver) {
+      socket.refuse(new NinegridError("shutting_down", "The shard is restarting.", { retryAfterMs: 500 }));
+      return;
+    }
+    this.count(address, 1);
+    socket.on("message", (data, isBinary) => {
+      // Messages that were already on their way still arrive after a close.
+      if (socket.readyState !== socket.OPEN) return;
+      if (isBinary && Buffer.isBuffer(data)) receiver.receive(data);
+      else socket.refuse(new NinegridError("malformed_frame", "Messages must be binary, not text."));
+    });
+    socket.on("ping", (data) => {
+      // A client that pings and never reads must not fill our memory with pongs.
+      if (stream.writableLength < PONG_BACKLOG_BYTES) socket.pong(data);
+    });
+    socket.on("close", () => {
+      this.count(address, -1);
+      receiver.closed();
+    });
+  }
+
+  private count(address: string, change: number): void {
+    const count = (this.counts.get(address) ?? 0) + change;
+    if (count > 0) this.counts.set(address, count);
+    else this.counts.delete(address);
+  }
+}
+
+/** A socket's error is always followed by its close. */
+function ignore(): void {}

@@ -1,0 +1,257 @@
+import { deadline, sleep } from "../../base/clock.js";
+import { NinegridError } from "../../game/errors.js";
+import type { Row, Step } from "../../persistence/contract/store.js";
+import {
+  decodeRecord,
+  type EntityRecord,
+  encodeRecord,
+  type Online,
+  playerKey,
+  TABLES,
+} from "../../persistence/records/entity-record.js";
+import { accountStep, indexStep, unclaimSteps } from "../../persistence/records/owner-steps.js";
+import { PROTOCOL_VERSION } from "../../protocol/version.js";
+import { storeKey } from "../../zone/contract/checks.js";
+import { ZoneEntity } from "../../zone/entities/entity.js";
+import { publicPlayer } from "../../zone/entities/hooks.js";
+import { applySnapshot, homeward, snapshotOf } from "../../zone/entities/snapshot.js";
+import type { Zone } from "../../zone/zone.js";
+import { loginOf, Session } from "../play/session.js";
+import type { Identity } from "../ports/connection.js";
+import type { RequestOf, SessionHost } from "../ports/router.js";
+import { who } from "../ports/webhook-events.js";
+import type { Gate } from "./client-socket.js";
+
+const RETRY_MS = 50;
+const TURNED_AWAY_MS = 2000;
+const LONGEST_LOGIN_NAME = 64;
+
+/**
+ * One hello, from credentials to a welcome, a redirect or a refusal. Each attempt looks at who has the player now:
+ *
+ *   a session here      resume it if it is this client's, or else log it out and try again
+ *   another live shard  redirect there
+ *   nobody              claim the record and the account in one transaction, then run the join hook
+ *   anything else       the record is in transit or awaits recovery or mending, so try again shortly
+ */
+export class Login {
+  constructor(
+    private readonly host: SessionHost,
+    private readonly gate: Gate,
+    private readonly hello: RequestOf<"hello">,
+  ) {}
+
+  async run(): Promise<void> {
+    const { host, gate, hello } = this;
+    if (hello.protocol !== PROTOCOL_VERSION) {
+      const message = `The client speaks protocol ${hello.protocol}, and this server speaks ${PROTOCOL_VERSION}.`;
+      throw new NinegridError("unsupported_protocol", message);
+    }
+    const own = host.sessions.byToken.get(hello.session);
+    // A player can be moved before its slow client brings the ticket, which then needs only to resume.
+    if (own?.state === "playing" && (hello.ticket === "" || !own.gate)) return own.attach(gate, hello.session);
+    if (hello.ticket !== "") return host.router.redeem(gate, hello);
+
+    if (hello.name !== "") this.checkName(hello.name);
+    const { name, token, params } = hello;
+    const identity = this.fit(await host.authenticate({ name, token, params, address: gate.connection.address }));
+    while (gate.open && !(await this.attempt(identity))) await sleep(host.clock, RETRY_MS);
+  }
+
+  private checkName(name: string): void {
+    const { nameLength } = this.host.settings.limits;
+    if ([...name].length > nameLength) {
+      throw new NinegridError("invalid_name", `A name has at most ${nameLength} characters.`);
+    }
+    if (name.trim() === "" || /\p{Cc}/u.test(name)) throw new NinegridError("invalid_name");
+  }
+
+  /** Tokens and hooks are bound by limits too. A display name is only cut short, so that it locks nobody out. */
+  private fit({ account, character, name }: Identity): Identity {
+    const printable = [...name.replace(/[\p{Cc}\p{Cs}]/gu, " ")];
+    return {
+      account: storeKey("An account", account),
+      character: storeKey("A character", character),
+      name: printable.slice(0, this.host.settings.limits.nameLength).join(""),
+    };
+  }
+
+  /** Returns whether the login has come to an end. */
+  private async attempt(identity: Identity): Promise<boolean> {
+    const { host, gate, hello } = this;
+    const { sessions, router, store } = host;
+    const here = sessions.byCharacter.get(identity.character) ?? sessions.byAccount.get(identity.account);
+    const resumes = here?.online.login === loginOf(hello.session) && here.entity.character === identity.character;
+    if (here?.state === "playing" && resumes) {
+      here.attach(gate, hello.session);
+      return true;
+    }
+    if (host.journal.stalled) throw new NinegridError("store_unavailable", "The store is away. Try again shortly.");
+    if (here) {
+      if (here.state === "playing") this.refuseIfReconnecting();
+      await here.logOut(new NinegridError("replaced"));
+      return gate.open ? this.attempt(identity) : true;
+    }
+
+    const key = playerKey(identity.character);
+    const [[account], [row]] = await Promise.all([
+      store.read(TABLES.accounts, [identity.account]),
+      store.read(TABLES.entities, [key]),
+    ]);
+    if (row?.owner) {
+      const url = router.urlOf(row.owner);
+      if (url) gate.redirect(url);
+      else this.decode(key, row);
+      return url !== undefined;
+    }
+    if (host.holdings.mending) {
+      // The record may be older than a login or a logout that another shard has yet to write again.
+      while (gate.open && host.holdings.mending) await sleep(host.clock, RETRY_MS);
+      return false;
+    }
+    if (account && account.value !== identity.character && (await this.evictOther(account.value))) return false;
+
+    const record = row && this.decode(key, row);
+    const home = record && router.homeOf(record);
+    const elsewhere = home ?? (router.closedBecause === "shutting_down" ? router.peerUrls()[0] : undefined);
+    if (elsewhere) gate.redirect(elsewhere);
+    if (!gate.open) return true;
+    this.checkRoom();
+    sessions.joining++;
+    try {
+      return await this.claim(identity, account, row, record);
+    } finally {
+      sessions.joining--;
+    }
+  }
+
+  /** A client that is only coming back must not push out a newer login. */
+  private refuseIfReconnecting(): void {
+    if (this.hello.session !== "") throw new NinegridError("replaced");
+  }
+
+  private decode(key: string, row: Row): EntityRecord {
+    try {
+      const record = decodeRecord(key, row.value, this.host.catalog, this.host.logic);
+      // Logging out of a room leaves it.
+      return record.home ? homeward(record) : record;
+    } catch (error) {
+      this.host.log.error({ err: error }, "A login was refused because its record cannot be read");
+      throw new NinegridError("unreadable_record");
+    }
+  }
+
+  /** The account is playing another character. Returns whether that one is still online. */
+  private async evictOther(character: string): Promise<boolean> {
+    const [row] = await this.host.store.read(TABLES.entities, [playerKey(character)]);
+    if (!row?.owner) return false;
+    this.refuseIfReconnecting();
+    this.host.router.evict(row.owner, character);
+    return true;
+  }
+
+  private checkRoom(): void {
+    const { sessions, router, settings } = this.host;
+    const full = sessions.byId.size + sessions.joining >= settings.limits.players;
+    const code = router.closedBecause ?? (full ? "shard_full" : undefined);
+    if (code) throw new NinegridError(code, undefined, { retryAfterMs: code === "shutting_down" ? 0 : TURNED_AWAY_MS });
+  }
+
+  private async claim(
+    identity: Identity,
+    account: Row | undefined,
+    row: Row | undefined,
+    record: EntityRecord | undefined,
+  ): Promise<boolean> {
+    const { host, hello } = this;
+    const key = playerKey(identity.character);
+    const entity = this.embody(identity, record);
+    const isNew = record === undefined || record.isNew === true;
+    // A client that comes back keeps its login's name, so that it is still known if this welcome is lost too.
+    const login = loginOf(hello.session).slice(0, LONGEST_LOGIN_NAME) || host.secret();
+    const online: Online = { account: identity.account, login };
+    const offline = { ...snapshotOf(entity), isNew: isNew || undefined };
+    const steps: Step[] = [
+      { op: "expectStamp", table: TABLES.entities, key, stamp: row?.stamp ?? "" },
+      { op: "expectStamp", table: TABLES.accounts, key: identity.account, stamp: account?.stamp ?? "" },
+      { op: "put", table: TABLES.entities, key, owner: host.id, value: encodeRecord({ ...offline, online }) },
+      accountStep(identity.account, identity.character),
+      indexStep(host.id, key),
+    ];
+    if (!(await host.sessions.claims(() => host.journal.commit(steps)))) return false;
+    if (host.holdings.mending) {
+      // This write has revealed a failover, so the record that was read cannot be trusted.
+      await host.journal.commit(unclaimSteps(host.id, key, row?.value, online));
+      return false;
+    }
+
+    const holding = host.holdings.hold(entity, true, online, isNew);
+    if (row) holding.claimedFrom.push(row.stamp);
+    try {
+      await this.runJoinHook(entity, isNew);
+      holding.isNew = false;
+      const { zone } = entity;
+      // A ghost of the player's last login may not have been withdrawn yet.
+      const ghost = zone.entities.get(entity.id);
+      if (ghost) zone.remove(ghost);
+      zone.add(entity);
+    } catch (error) {
+      entity.gone = true;
+      // What the hook saved may be half of a trade, so then its changes stand.
+      const changed = holding.saved && encodeRecord({ ...snapshotOf(entity), isNew: offline.isNew });
+      await host.holdings.release(entity, changed || (row?.value ?? encodeRecord(offline)));
+      throw error;
+    }
+    const session = new Session(host, entity, online);
+    session.attach(this.gate, hello.session);
+    host.report({ type: "login", data: { ...who(session), isNew } });
+    host.entered(session);
+    return true;
+  }
+
+  private embody(identity: Identity, record: EntityRecord | undefined): ZoneEntity {
+    const { host } = this;
+    const storedZone = record && host.zones.get(record.zone);
+    const zone = storedZone ?? (host.zones.get("main") as Zone);
+    const entity = new ZoneEntity(
+      zone,
+      host.catalog.entities.get("player"),
+      record?.id ?? host.mintId(),
+      identity.name,
+    );
+    if (record) applySnapshot(entity, { ...record, hops: record.hops + 1, areas: undefined });
+    entity.character = identity.character;
+    const { min, max } = zone.settings.world;
+    const { x, y, z } = storedZone ? entity.body : { x: (min.x + max.x) / 2, y: 0, z: (min.z + max.z) / 2 };
+    // The terrain or the world's size may have changed since the save.
+    const aloft = storedZone && (record.airborne || zone.settings.movement.gravity > 0);
+    zone.physics.place(entity.body, aloft ? { x, y, z } : { x, z });
+    return entity;
+  }
+
+  private async runJoinHook(entity: ZoneEntity, isNew: boolean): Promise<void> {
+    const { hooks, world, joining } = entity.zone;
+    const join = async (): Promise<void> =>
+      hooks.logic.join?.(world, publicPlayer(entity), { isNew, params: this.hello.params });
+    joining.set(entity.id, entity);
+    try {
+      await deadline(
+        this.host.clock,
+        this.host.settings.limits.loginSeconds * 1000,
+        hooks.actingAs(entity, join),
+        () => {
+          if (this.host.journal.stalled) throw new NinegridError("store_unavailable");
+          throw new Error("It did not finish within limits.loginSeconds.");
+        },
+      );
+    } catch (error) {
+      const refusal =
+        error instanceof NinegridError && ["forbidden", "kicked", "store_unavailable"].includes(error.code);
+      if (refusal) throw error;
+      hooks.failed("join", error);
+      throw new NinegridError("hook_failed");
+    } finally {
+      joining.delete(entity.id);
+    }
+  }
+}

@@ -1,0 +1,228 @@
+import { deadline } from "../../base/clock.js";
+import { TokenBucket } from "../../base/token-bucket.js";
+import type { Catalog } from "../../game/catalog.js";
+import { type ErrorCode, NinegridError } from "../../game/errors.js";
+import { failureBytes, replyBytes } from "../../zone/contract/notices.js";
+import { publicPlayer } from "../../zone/entities/hooks.js";
+import type { RequestOf, SessionHost } from "../ports/router.js";
+import { readAllValues } from "./controls.js";
+import type { Session } from "./session.js";
+import { surroundings } from "./surroundings.js";
+
+/** How long a running command or leave hook may hold up a handoff or a logout. */
+export const SETTLE_MS = 5000;
+const LONGEST_COMMAND_MS = 30_000;
+/** Calls that are waiting, or whose replies the client has not confirmed. The SDK keeps to a quarter of this. */
+const MOST_OPEN_CALLS = 256;
+const SURROUNDINGS_PER_SECOND = 40;
+/** Failures that are part of play, so they reach the caller by their code instead of the log. */
+const EXPECTED: ReadonlySet<string> = new Set<ErrorCode>([
+  "entity_gone",
+  "busy",
+  "store_unavailable",
+  "forbidden",
+  "conflict",
+  "not_found",
+  "room_not_found",
+  "room_exists",
+  "room_full",
+  "room_closed",
+]);
+
+type Command = Catalog["commands"]["list"][number];
+
+interface Call {
+  number: number;
+  command: Command;
+  values: unknown[];
+  viewTime: number;
+}
+
+/** What another shard needs so that no call runs twice. */
+export interface CallMemory {
+  started: number;
+  replies: [call: number, bytes: number[]][];
+}
+
+/** One player's commands: each runs at most once, in turn, and is always answered. */
+export class CallQueue {
+  private waiting: Call[] = [];
+  private running: { call: Call; cancelTimer: () => void } | undefined;
+  private received = 0;
+  private started = 0;
+  private paused = false;
+  private readonly replies = new Map<number, Uint8Array>();
+  private allowances: Map<Command, TokenBucket> | undefined;
+  private whenIdle: (() => void)[] = [];
+
+  constructor(
+    private readonly host: SessionHost,
+    private readonly session: Session,
+  ) {}
+
+  get busy(): boolean {
+    return this.running !== undefined;
+  }
+
+  receive({ number, command: index, values: bytes, viewTime, answered }: RequestOf<"call">): void {
+    for (const call of this.replies.keys()) if (call <= answered) this.replies.delete(call);
+    const command = this.host.catalog.commands.list[index];
+    if (!command) {
+      // A client built for another version of the game still waits for an answer.
+      this.session.viewer.notify({ bytes: failureBytes(number, new NinegridError("unknown_command")) });
+      return;
+    }
+    const call = { number, command, viewTime, values: readAllValues(bytes, command.args) };
+    if (command.name === "$surroundings") {
+      this.answerSurroundings(call);
+    } else if (number <= this.received) {
+      const reply = this.replies.get(number);
+      if (reply) this.session.viewer.notify({ bytes: reply });
+    } else if (this.waiting.length + this.replies.size >= MOST_OPEN_CALLS) {
+      throw new NinegridError("rate_limited", `More than ${MOST_OPEN_CALLS} calls are open.`);
+    } else {
+      this.received = number;
+      this.waiting.push(call);
+      this.runWaiting();
+    }
+  }
+
+  /** Lets every waiting call run, for a logout. */
+  async finish(): Promise<void> {
+    this.resume();
+    await this.idle();
+    this.paused = true;
+    this.giveUpRunning();
+  }
+
+  /** Lets only the running call end, for a handoff. The client sends the waiting ones again. */
+  async pause(): Promise<void> {
+    this.paused = true;
+    await this.idle();
+    if (this.paused) this.giveUpRunning();
+  }
+
+  resume(): void {
+    this.paused = false;
+    this.runWaiting();
+  }
+
+  abandon(): void {
+    this.paused = true;
+    this.giveUpRunning();
+  }
+
+  remember(): CallMemory {
+    return { started: this.started, replies: [...this.replies].map(([call, bytes]) => [call, [...bytes]]) };
+  }
+
+  recall({ started, replies }: CallMemory): void {
+    this.received = this.started = started;
+    for (const [call, bytes] of replies) this.replies.set(call, Uint8Array.from(bytes));
+  }
+
+  private async idle(): Promise<void> {
+    if (!this.running) return;
+    await deadline(this.host.clock, SETTLE_MS, new Promise<void>((resolve) => this.whenIdle.push(resolve)), () => {});
+  }
+
+  private runWaiting(): void {
+    while (!this.running && !this.paused && this.waiting.length > 0) this.run(this.waiting.shift() as Call);
+    if (!this.running) for (const resolve of this.whenIdle.splice(0)) resolve();
+  }
+
+  private run(call: Call): void {
+    this.started = call.number;
+    try {
+      const result = this.invoke(call);
+      if (result instanceof Promise) this.await(call, result);
+      else this.answer(call, this.success(call, result));
+    } catch (error) {
+      this.answer(call, this.failure(call, error));
+    }
+  }
+
+  private invoke({ command, values, viewTime }: Call): unknown {
+    const { entity, viewer } = this.session;
+    const { zone } = entity;
+    if (command.perSecond !== undefined) this.spend(command, command.perSecond);
+    const args = command.args.toObject(values);
+    const builtIn = this.host.builtInCommands.get(command.name);
+    if (builtIn) return builtIn(this.session, args);
+
+    for (const id of command.args.refs(values)) {
+      const target = zone.entities.get(id);
+      const seen = target && (viewer.view.holds(target, zone.settings.aoi.radius) || zone.sight.sees(entity, target));
+      if (!seen) throw new Refusal("not_visible", `${command.name} names entity ${id}, which the caller cannot see.`);
+    }
+    const handler = zone.hooks.logic.commands?.[command.name];
+    if (!handler) throw new Refusal("unknown_command", `${command.name} has no handler in the zone ${zone.name}.`);
+    viewer.viewTime = viewTime;
+    return zone.hooks.actingAs(entity, () => handler(zone.world, publicPlayer(entity), args));
+  }
+
+  private await(call: Call, result: Promise<unknown>): void {
+    const running = { call, cancelTimer: this.host.clock.after(LONGEST_COMMAND_MS, () => this.giveUpRunning()) };
+    this.running = running;
+    void result
+      .then((reply) => this.success(call, reply))
+      .catch((error) => this.failure(call, error))
+      .then((bytes) => this.running === running && this.endRunning(bytes));
+  }
+
+  private giveUpRunning(): void {
+    if (!this.running) return;
+    const { number, command } = this.running.call;
+    this.endRunning(failureBytes(number, new NinegridError("outcome_unknown", `${command.name} did not end in time.`)));
+  }
+
+  private endRunning(reply: Uint8Array): void {
+    if (!this.running) return;
+    this.running.cancelTimer();
+    this.answer(this.running.call, reply);
+    this.running = undefined;
+    this.runWaiting();
+  }
+
+  private answer({ number }: Call, bytes: Uint8Array): void {
+    this.replies.set(number, bytes);
+    this.session.viewer.notify({ bytes });
+  }
+
+  /** It changes nothing and its reply is large, so it takes no turn and is worked out again if it is asked again. */
+  private answerSurroundings(call: Call): void {
+    let bytes: Uint8Array;
+    try {
+      this.spend(call.command, SURROUNDINGS_PER_SECOND);
+      bytes = this.success(call, surroundings(this.session.entity, call.command.args.toObject(call.values)));
+    } catch (error) {
+      bytes = this.failure(call, error);
+    }
+    this.session.viewer.notify({ bytes });
+  }
+
+  private spend(command: Command, perSecond: number): void {
+    const now = this.host.clock.now();
+    this.allowances ??= new Map();
+    const allowance = this.allowances.get(command) ?? new TokenBucket(perSecond, Math.max(1, perSecond), now);
+    this.allowances.set(command, allowance);
+    if (!allowance.take(now)) throw new Refusal("rate_limited", `${command.name} is limited to ${perSecond} a second.`);
+  }
+
+  private success({ number, command: { reply } }: Call, result: unknown): Uint8Array {
+    return replyBytes(number, reply, reply.fields.length === 0 ? [] : reply.check(result ?? {}));
+  }
+
+  private failure({ number, command }: Call, error: unknown): Uint8Array {
+    if (error instanceof NinegridError) {
+      const meant = error instanceof Refusal || command.errors.includes(error.code) || command.name.startsWith("$");
+      if (meant) return failureBytes(number, error);
+      if (EXPECTED.has(error.code)) return failureBytes(number, new NinegridError(error.code));
+    }
+    this.session.entity.zone.hooks.failed(`commands.${command.name}`, error);
+    return failureBytes(number, new NinegridError("hook_failed"));
+  }
+}
+
+/** A call turned down before its handler ran. */
+class Refusal extends NinegridError {}

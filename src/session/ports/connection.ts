@@ -1,0 +1,40 @@
+import type { ErrorCode } from "../../game/errors.js";
+
+/** A client's socket, as the shard sees it. */
+export interface Connection {
+  readonly address: string;
+  /** Bytes accepted by `send` that the network has not taken yet. */
+  readonly backlog: number;
+  /** The shard never changes `frame` afterwards, and may give the same one to many connections. */
+  send(frame: Uint8Array): void;
+  /**
+   * Like `send`, for a frame with at least 10 spare bytes before it, which the transport may use for a header.
+   * If `backlog` is 0 afterwards, the shard may write over the frame.
+   */
+  sendInPlace?(frame: Uint8Array): void;
+  /** Ends the socket after what was sent. The shard has already sent the goodbye frame. */
+  close(code: ErrorCode): void;
+}
+
+/** The shard's end of a connection. */
+export interface Receiver {
+  receive(message: Uint8Array): void;
+  closed(): void;
+}
+
+export interface Credentials {
+  name: string;
+  token: string;
+  params: Record<string, string>;
+  address: string;
+}
+
+export interface Identity {
+  account: string;
+  character: string;
+  /** What other players see. */
+  name: string;
+}
+
+/** Refuses by throwing a NinegridError. */
+export type Authenticate = (credentials: Credentials) => Promise<Identity>;

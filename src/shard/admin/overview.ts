@@ -1,0 +1,93 @@
+import type { ShardCard } from "../../cluster/peers/shard-card.js";
+import { cardOf } from "../../cluster/peers/shard-card.js";
+import { NinegridError } from "../../game/errors.js";
+import type { Area } from "../../game/geometry.js";
+import type { Shard } from "../shard.js";
+import { DENSITY_CELLS, type Dot } from "./survey.js";
+
+const MOST_DOTS = 4000;
+
+export interface ShardSummary extends Pick<ShardCard, "name" | "url" | "players" | "tickLoad" | "overloaded"> {
+  /** Differs on every boot. */
+  id: string;
+  /** Silent: it holds a lease, but has not been heard from lately. */
+  state: ShardCard["state"] | "silent";
+  regions: number;
+}
+
+export interface ZonePicture {
+  zone: string;
+  zones: string[];
+  world: Area;
+  shards: ShardSummary[];
+  /** The edges between columns and rows, and row by row each region's index in `shards`, or -1. */
+  regions: { x: number[]; z: number[]; owners: number[] };
+  density: { cells: number; counts: Record<number, number> };
+  players: number;
+  dots: Dot[];
+}
+
+/** Oldest first. */
+export function listShards(shard: Shard): ShardSummary[] {
+  const owned = new Map<string, number>();
+  for (const { owners } of Object.values(shard.regions.plan)) {
+    for (const owner of owners) owned.set(owner, (owned.get(owner) ?? 0) + 1);
+  }
+  return [{ id: shard.id, card: cardOf(shard), responsive: true }, ...shard.membership.peers.values()]
+    .sort((a, b) => a.card.boot - b.card.boot)
+    .map(({ id, responsive, card: { name, url, state, players, tickLoad, overloaded } }) => ({
+      id,
+      name,
+      url,
+      state: responsive ? state : "silent",
+      players,
+      tickLoad,
+      overloaded,
+      regions: owned.get(id) ?? 0,
+    }));
+}
+
+export async function pictureOf(shard: Shard, zone: string): Promise<ZonePicture> {
+  const border = shard.borders.get(zone);
+  if (!border) throw new NinegridError("not_found", `There is no zone ${JSON.stringify(zone)} with a map.`);
+  const dots = MOST_DOTS / (shard.membership.peers.size + 1);
+  const surveys = (await shard.questions.askAll("survey", { zone, dots })).filter((survey) => survey !== undefined);
+  const counts: Record<number, number> = {};
+  for (const { density } of surveys) {
+    for (const [cell, count] of Object.entries(density)) counts[+cell] = (counts[+cell] ?? 0) + count;
+  }
+  const { grid } = border;
+  const { world } = border.zone.settings;
+  const shards = listShards(shard);
+  const indexes = new Map(shards.map(({ id }, index) => [id, index]));
+  return {
+    zone,
+    zones: [...shard.borders.keys()],
+    world,
+    shards,
+    regions: {
+      x: [world.min.x, ...Array.from({ length: grid.columns }, (_, column) => grid.area(column).max.x)],
+      z: [world.min.z, ...Array.from({ length: grid.rows }, (_, row) => grid.area(row * grid.columns).max.z)],
+      owners: border.allRegions().map((region) => indexes.get(shard.regions.plan[zone]?.owners[region]) ?? -1),
+    },
+    density: { cells: DENSITY_CELLS, counts },
+    players: surveys.reduce((sum, { players }) => sum + players, 0),
+    dots: surveys.flatMap((survey) => survey.dots),
+  };
+}
+
+/** Resolves once the shard with this name or id has begun to drain. */
+export async function drainShard(shard: Shard, name: string): Promise<void> {
+  const shards = listShards(shard);
+  const named = shards.filter((each) => each.id === name || each.name === name);
+  const [target] = named;
+  if (!target) throw new NinegridError("not_found", `There is no shard ${JSON.stringify(name)}.`);
+  if (named.length > 1) throw new NinegridError("conflict", `${named.length} shards are named ${name}. Give an id.`);
+  if (target.state === "draining") return;
+  if (!shards.some((other) => other !== target && other.state === "serving")) {
+    throw new NinegridError("conflict", `No other shard could take over from ${target.name}. Start one first.`);
+  }
+  if (!(await shard.questions.ask(target.id, "drain", {}))) {
+    throw new NinegridError("timed_out", `${target.name} did not answer.`);
+  }
+}

@@ -1,0 +1,135 @@
+import { sleep } from "../../base/clock.js";
+import { mailboxOf } from "../../cluster/game/mailbox.js";
+import { NinegridError } from "../../game/errors.js";
+import type { Row, Step } from "../../persistence/contract/store.js";
+import { decodeRecord, playerKey, TABLES } from "../../persistence/records/entity-record.js";
+import type { Shard } from "../shard.js";
+import { type FoundPlayer, MOST_FOUND } from "./survey.js";
+
+const RETRY_MS = 100;
+/** Enough for a running command and the leave hook, or for a dead shard's players to be recovered. */
+const PATIENCE_MS = 15_000;
+
+export interface PlayerExport {
+  character: string;
+  online: boolean;
+  record: unknown;
+  mail: unknown[];
+}
+
+/** Online players that match the text, after any of `characters` that are stored but were not among them. */
+export async function findPlayers(shard: Shard, text: string, characters: string[]): Promise<FoundPlayer[]> {
+  const [answers, rows] = await Promise.all([
+    shard.questions.askAll("search", { text }),
+    // Online players can still be found while the store is away.
+    shard.journal.stalled ? [] : shard.store.read(TABLES.entities, characters.map(playerKey)),
+  ]);
+  const online = answers.flatMap((found) => found ?? []);
+  const stored = rows.flatMap((row, index) =>
+    row && !online.some(({ character }) => character === characters[index])
+      ? describe(shard, characters[index], row)
+      : [],
+  );
+  const isExact = ({ character, name, id }: FoundPlayer): number =>
+    Number([character, name, String(id)].includes(text));
+  return [...stored, ...online.sort((a, b) => isExact(b) - isExact(a))].slice(0, MOST_FOUND);
+}
+
+function describe({ catalog, logic, membership }: Shard, character: string, row: Row): FoundPlayer {
+  const { name, id, zone, position, online } = decodeRecord(playerKey(character), row.value, catalog, logic);
+  const [x, y, z] = position;
+  const shard = membership.peers.get(row.owner)?.card.name ?? null;
+  return { character, name, id, zone, position: { x, y, z }, shard, account: online?.account ?? null };
+}
+
+export async function exportPlayer(shard: Shard, character: string): Promise<PlayerExport> {
+  const { owner } = await existing(shard, character);
+  if (owner) await shard.questions.ask(owner, "save", { character });
+  const [row, mailbox] = await Promise.all([existing(shard, character), shard.store.scan(mailboxOf(character))]);
+  const mail = [...mailbox].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => contentOf(item));
+  return { character, online: row.owner !== "", record: contentOf(row), mail };
+}
+
+/** Resolves once a shard has begun to log the player out. */
+export function kickPlayer(shard: Shard, character: string, reason: string | undefined): Promise<void> {
+  return persevere(shard, async () => {
+    const { owner } = await existing(shard, character);
+    if (!owner) throw new NinegridError("conflict", `${JSON.stringify(character)} is not online.`);
+    return shard.questions.ask(owner, "kick", { character, reason });
+  });
+}
+
+/**
+ * Logs the player out, then deletes the record and the mail. The record goes only while no live shard owns it, so
+ * nobody holds a copy that could be written back. Erasing again is harmless, and finishes an erasure that failed.
+ */
+export async function erasePlayer(shard: Shard, character: string): Promise<{ erased: boolean }> {
+  const { questions, store, journal, holdings } = shard;
+  const remove = async (steps: Step[]): Promise<boolean> => {
+    const applied = await journal.confirm(steps);
+    if (applied) holdings.repeatIfLost(`erase ${shard.mintId()}`, steps);
+    return applied;
+  };
+  let erased = false;
+  await persevere(shard, async () => {
+    const row = await read(shard, character);
+    if (!row) return true;
+    if (row.owner === shard.id || shard.membership.peers.has(row.owner)) {
+      await questions.ask(row.owner, "kick", { character, reason: "This character was erased." });
+      return false;
+    }
+    erased = await remove(await erasureOf(shard, character, row));
+    return erased;
+  });
+  await persevere(shard, async () => (await questions.askAll("forget", { character })).every(Boolean));
+  const table = mailboxOf(character);
+  const mail = [...(await store.scan(table)).keys()];
+  if (mail.length > 0) await remove(mail.map((key) => ({ op: "delete", table, key })));
+  return { erased };
+}
+
+async function erasureOf({ store }: Shard, character: string, { stamp, owner }: Row): Promise<Step[]> {
+  const key = playerKey(character);
+  const steps: Step[] = [
+    { op: "expectStamp", table: TABLES.entities, key, stamp },
+    { op: "delete", table: TABLES.entities, key },
+  ];
+  if (!owner) return steps;
+  // Its shard died and nobody has recovered it. The record may be unreadable, so the account is found by a scan.
+  steps.push({ op: "expectLease", shard: owner, held: false }, { op: "delete", table: TABLES.holdings(owner), key });
+  for (const [account, row] of await store.scan(TABLES.accounts)) {
+    if (row.value !== character) continue;
+    const place = { table: TABLES.accounts, key: account };
+    steps.push({ op: "expectStamp", ...place, stamp: row.stamp }, { op: "delete", ...place });
+  }
+  return steps;
+}
+
+/** A player may be between shards at any moment, so an attempt that misses is made again. */
+async function persevere(shard: Shard, attempt: () => Promise<boolean | undefined>): Promise<void> {
+  const { clock } = shard;
+  for (const until = clock.now() + PATIENCE_MS; !(await attempt()); await sleep(clock, RETRY_MS)) {
+    if (shard.ended) throw new NinegridError("shutting_down");
+    if (clock.now() > until) throw new NinegridError("timed_out", "A shard did not answer in time. Try again.");
+  }
+}
+
+async function read({ journal, store }: Shard, character: string): Promise<Row | undefined> {
+  if (journal.stalled) throw new NinegridError("store_unavailable");
+  return (await store.read(TABLES.entities, [playerKey(character)]))[0];
+}
+
+async function existing(shard: Shard, character: string): Promise<Row> {
+  const row = await read(shard, character);
+  if (!row) throw new NinegridError("not_found", `There is no character ${JSON.stringify(character)}.`);
+  return row;
+}
+
+/** A damaged row is given as its text. */
+function contentOf({ value }: Row): unknown {
+  try {
+    return JSON.parse(value);
+  } catch {
+    return value;
+  }
+}

@@ -1,0 +1,40 @@
+import type { Clock } from "../base/clock.js";
+import type { AnyGame } from "../game/define-game.js";
+import type { Bus, Store } from "../persistence/contract/store.js";
+import type { Authenticate } from "../session/ports/connection.js";
+import type { SessionSettings } from "../session/ports/router.js";
+import type { Fact } from "../session/ports/webhook-events.js";
+import type { Terrain } from "../terrain/terrain.js";
+import type { Logic } from "../zone/contract/logic.js";
+import type { ZoneSettings } from "../zone/contract/settings.js";
+import type { Log } from "../zone/entities/host.js";
+
+export interface ShardSettings extends SessionSettings {
+  cluster: { regionChunks: number; leaseSeconds: number };
+}
+
+/** Everything that a shard takes from the world outside it. */
+export interface ShardOptions {
+  /** For people and for `client.shard`. It may repeat across boots; the shard adds a random part for its id. */
+  name: string;
+  /** The http(s) address at which clients reach this shard. */
+  url: string;
+  game: AnyGame;
+  logic: Logic<AnyGame>;
+  settings: ShardSettings;
+  /** Always has `main`. */
+  zones: Record<string, { settings: ZoneSettings; terrain: Terrain }>;
+  store: Store;
+  bus: Bus;
+  clock: Clock;
+  log: Log;
+  authenticate: Authenticate;
+  random(): number;
+  /** Unguessable text without whitespace, for tickets and sessions. */
+  secret(): string;
+  /** The shard has lost its lease and sent its players on. It is finished; start a new one in its place. */
+  onRevoked(): void;
+  onDrainAsked?(): void;
+  /** Must return at once and never throw. */
+  onFact?(fact: Fact): void;
+}

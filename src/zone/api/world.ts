@@ -1,0 +1,215 @@
+import { checkOptions, misfit } from "../../game/check.js";
+import { NinegridError } from "../../game/errors.js";
+import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
+import type { Audience, Filter, HitFilter, LaunchOptions, RayHit, SpawnOptions, Target } from "../contract/api.js";
+import { checkPlace, checkVector, finite, idOf, label } from "../contract/checks.js";
+import type { Room, WorldRooms } from "../contract/room-api.js";
+import { ZoneEntity } from "../entities/entity.js";
+import type { EntityHandle } from "../entities/entity-handle.js";
+import type { Letter, UntypedRecords } from "../entities/host.js";
+import { emit } from "../simulate/events.js";
+import { hitQuery, near, nearest, overlap, raycast } from "../simulate/queries.js";
+import type { Zone } from "../zone.js";
+
+const SPAWN_OPTIONS = ["position", "name", "yaw", "maxSpeed", "owner", "visibility", "size", "state"];
+const LAUNCH_OPTIONS = ["type", "from", "origin", "velocity", "seconds", "gravity", "radius", "compensate"];
+const FILTER = ["type", "except"];
+const HIT_FILTER = [...FILTER, "seenBy"];
+
+const expose = (entity: ZoneEntity): EntityHandle => entity.exposed;
+
+/** The object behind the public `World`: it checks the game's arguments and hands the work on. */
+export class ZoneWorld {
+  readonly #zone: Zone;
+
+  constructor(zone: Zone) {
+    this.#zone = zone;
+  }
+
+  get zone(): string {
+    return this.#zone.name;
+  }
+
+  get now(): number {
+    return this.#zone.time / 1000;
+  }
+
+  get records(): UntypedRecords {
+    return this.#zone.host.records;
+  }
+
+  get room(): Room | undefined {
+    return this.#zone.room?.handle;
+  }
+
+  get rooms(): WorldRooms {
+    return this.#zone.host.roomsOf(this.#zone);
+  }
+
+  random(): number {
+    return this.#zone.host.random();
+  }
+
+  heightAt(x: number, z: number): number {
+    return this.#zone.physics.heightAt(finite("x", x), finite("z", z));
+  }
+
+  spawn(type: string, options: SpawnOptions<unknown>): EntityHandle {
+    const zone = this.#zone;
+    zone.assertOpen();
+    if (zone.stopped) throw new NinegridError("shutting_down", "The shard has stopped, so nothing can be spawned.");
+    if (type === "player") throw new NinegridError("invalid_value", "Players are made by logging in, not by spawn.");
+    const kind = zone.host.catalog.entities.get(type);
+    checkOptions("spawn", options, SPAWN_OPTIONS);
+    checkPlace("spawn's position", options.position);
+    const entity = new ZoneEntity(zone, kind, zone.host.mintId(), label("A name", options.name ?? ""));
+    if (options.state) entity.values = kind.shape.check(options.state);
+    zone.physics.place(entity.body, options.position);
+    const { exposed } = entity;
+    if (options.yaw !== undefined) exposed.yaw = options.yaw;
+    if (options.maxSpeed !== undefined) exposed.maxSpeed = options.maxSpeed;
+    if (options.visibility !== undefined) exposed.visibility = options.visibility;
+    if (options.size !== undefined) exposed.size = options.size;
+    if (options.owner !== undefined) entity.setOwner(idOf(options.owner));
+    zone.add(entity);
+    zone.host.spawned(entity);
+    return exposed;
+  }
+
+  despawn(target: Target): void {
+    const entity = this.#zone.resolve(target);
+    if (!entity || (entity.gone && !entity.isGhost)) return;
+    entity.assertWritable();
+    if (entity.isPlayer) throw new NinegridError("invalid_value", "A player is removed with world.kick, not despawn.");
+    this.#zone.areas.leaveAll(entity);
+    if (!entity.gone) this.#zone.host.despawn(entity);
+  }
+
+  get(id: number, type?: string): EntityHandle | undefined {
+    const kind = type === undefined ? undefined : this.#zone.host.catalog.entities.get(type);
+    const entity = this.#zone.find(id);
+    return kind === undefined || entity?.kind === kind ? entity?.exposed : undefined;
+  }
+
+  entities(type: string): EntityHandle[] {
+    return this.#zone.roster.of(this.#zone.host.catalog.entities.get(type).index).map(expose);
+  }
+
+  members(group: string): EntityHandle[] {
+    return Array.from(this.#zone.sight.groups.get(group) ?? [], expose);
+  }
+
+  near(centre: Vec2, radius: number, filter: Filter<string> = {}): EntityHandle[] {
+    checkPlace("centre", centre);
+    checkOptions("near", filter, FILTER);
+    return near(this.#zone, centre, finite("radius", radius, 0), filter).map(expose);
+  }
+
+  nearest(centre: Vec2, radius: number, filter: Filter<string> = {}): EntityHandle | undefined {
+    checkPlace("centre", centre);
+    checkOptions("nearest", filter, FILTER);
+    return nearest(this.#zone, centre, finite("radius", radius, 0), filter)?.exposed;
+  }
+
+  lineOfSight(from: Vec3, to: Vec3): boolean {
+    checkVector("from", from);
+    checkVector("to", to);
+    return this.#zone.physics.raycast(from, to) >= 1;
+  }
+
+  raycast(from: Vec3, to: Vec3, filter: HitFilter<string> = {}): RayHit<EntityHandle> | undefined {
+    checkVector("from", from);
+    checkVector("to", to);
+    checkOptions("raycast", filter, HIT_FILTER);
+    const hit = raycast(this.#zone, from, to, hitQuery(this.#zone, filter));
+    return hit && { ...hit, entity: hit.entity?.exposed };
+  }
+
+  overlap(centre: Vec3, radius: number, filter: HitFilter<string> = {}): EntityHandle[] {
+    checkVector("centre", centre);
+    checkOptions("overlap", filter, HIT_FILTER);
+    const query = { ...hitQuery(this.#zone, filter), radius: finite("radius", radius, 0) };
+    return overlap(this.#zone, centre, query).map(expose);
+  }
+
+  launch(options: LaunchOptions): number {
+    this.#zone.assertOpen();
+    checkOptions("launch", options, LAUNCH_OPTIONS);
+    return this.#zone.projectiles.launch(options);
+  }
+
+  emit(event: string, args: unknown, audience: Audience = {}): void {
+    this.#zone.assertOpen();
+    emit(this.#zone, event, args, audience);
+  }
+
+  tell(target: Target, message: string, args: unknown, from?: Target): boolean {
+    const letter = this.#letter(message, args, from);
+    const entity = this.#zone.resolve(target);
+    return entity !== undefined && !entity.gone && this.#zone.host.post(entity, letter);
+  }
+
+  send(
+    character: string,
+    message: string,
+    args: unknown,
+    options: { keep?: boolean; from?: Target } = {},
+  ): Promise<boolean> {
+    checkOptions("send", options, ["keep", "from"]);
+    const letter = this.#letter(message, args, options.from);
+    return this.#guarded("send", this.#zone.host.mail(character, letter, options.keep ?? false));
+  }
+
+  save(...targets: Target[]): Promise<void> {
+    const save = async (): Promise<void> => this.#zone.host.save(targets.map((target) => this.#find(target)));
+    return this.#guarded("save", save());
+  }
+
+  transact<R>(targets: readonly Target[], change: (...entities: EntityHandle[]) => R): Promise<R> {
+    if (!Array.isArray(targets)) throw misfit("transact's first argument", "an array of entities", targets);
+    if (typeof change !== "function") throw misfit("transact's second argument", "a function", change);
+    const run = this.#zone.host.transact(this.#zone, targets.map(idOf), (entities) => change(...entities.map(expose)));
+    return this.#guarded("transact", run);
+  }
+
+  transfer(target: Target, zone: string, position: Place): void {
+    const entity = this.#find(target);
+    entity.assertWritable();
+    checkPlace("transfer's position", position);
+    if (zone === this.zone) entity.teleport(position);
+    else {
+      this.#zone.host.transfer(entity, { zone, position: { x: position.x, y: position.y, z: position.z } });
+      this.#zone.areas.leaveAll(entity);
+    }
+  }
+
+  kick(target: Target, reason = "You were removed from the game."): void {
+    const player = this.#find(target);
+    if (!player.isPlayer) throw new NinegridError("invalid_value", `${player.type} ${player.id} is not a player.`);
+    this.#zone.host.kick(player, reason);
+  }
+
+  #find(target: Target): ZoneEntity {
+    const entity = this.#zone.resolve(target);
+    if (entity) return entity;
+    throw new NinegridError("entity_gone", `Entity ${idOf(target)} is not in this zone here.`);
+  }
+
+  #letter(name: string, args: unknown, from: Target | undefined): Letter {
+    const { shape } = this.#zone.host.catalog.messages.get(name);
+    return {
+      kind: "message",
+      name,
+      args: shape.toStored(shape.check(args)),
+      from: idOf(from ?? this.#zone.hooks.actor),
+    };
+  }
+
+  /** A game that does not await a write must not bring the process down when the store is away. */
+  #guarded<R>(method: string, promise: Promise<R>): Promise<R> {
+    promise.catch((error) => {
+      if (error?.code === "store_unavailable") this.#zone.hooks.warn(`world.${method} was not confirmed by the store`);
+    });
+    return promise;
+  }
+}

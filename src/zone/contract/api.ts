@@ -1,0 +1,188 @@
+import type {
+  AnimationOf,
+  AnyGame,
+  EntityType,
+  EventName,
+  EventOf,
+  MessageName,
+  MessageOf,
+  RecordName,
+  RecordOf,
+  StateOf,
+} from "../../game/define-game.js";
+import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
+import type { Room, WorldRooms } from "./room-api.js";
+
+/** Who is shown an entity: viewers of its chunk, those of them whom `logic.visibleTo` allows, or the whole zone. */
+export type Visibility = "nearby" | "ruled" | "everywhere";
+
+/** The upright cylinder that rays, overlaps and projectiles hit, standing on the entity's position. */
+export interface HitSize {
+  radius: number;
+  height: number;
+}
+
+/** Writing to a ghost throws `not_authority`; writing to a despawned entity throws `entity_gone`. */
+export interface Entity<G extends AnyGame = AnyGame, T extends EntityType<G> = EntityType<G>> {
+  readonly id: number;
+  readonly type: T;
+  readonly name: string;
+  /** A player's key in the store, and the address for `world.send`. Empty for other entities. */
+  readonly character: string;
+  /** A copy; move the entity with `teleport` or `setVelocity`. */
+  readonly position: Readonly<Vec3>;
+  readonly velocity: Readonly<Vec3>;
+  readonly state: StateOf<G, T>;
+  /** A read-only copy of an entity that another shard runs. Use `world.tell` or `world.transact` to change it. */
+  readonly isGhost: boolean;
+  readonly groups: readonly string[];
+  yaw: number;
+  maxSpeed: number;
+  /** "idle" and "move" follow the velocity. One of the game's own stays until either of those is assigned. */
+  animation: AnimationOf<G>;
+  /** The id of the player who may steer it and sees its owner-only fields, or 0. A player owns itself. */
+  owner: number;
+  visibility: Visibility;
+  size: Readonly<HitSize>;
+  teleport(to: Place): void;
+  setVelocity(velocity: Place): void;
+  /** Overrides every other rule for one viewer, at any distance. `undefined` removes the override. */
+  setVisibleTo(viewer: Target, visible: boolean | undefined): void;
+  /** Members who joined with `seeEachOther` see one another anywhere in the zone. Membership is stored. */
+  joinGroup(group: string, options?: { seeEachOther?: boolean }): void;
+  leaveGroup(group: string): void;
+  /** Sends this entity a message later. The timer travels and is stored with it, and replaces one with its `key`. */
+  after<M extends MessageName<G>>(seconds: number, message: M, args: Partial<MessageOf<G, M>>, key?: string): void;
+  cancel(key: string): void;
+}
+
+/** Any entity of the game; checking `type` narrows it. */
+export type AnyEntity<G extends AnyGame = AnyGame, T extends EntityType<G> = EntityType<G>> = {
+  [K in T]: Entity<G, K>;
+}[T];
+
+export type Player<G extends AnyGame = AnyGame> = Entity<G, "player" & EntityType<G>>;
+
+/** An entity or its id. */
+export type Target = { readonly id: number } | number;
+
+export interface SpawnOptions<State> {
+  position: Place;
+  name?: string;
+  yaw?: number;
+  maxSpeed?: number;
+  owner?: Target;
+  visibility?: Visibility;
+  size?: HitSize;
+  state?: Partial<State>;
+}
+
+/** With none of `to`, `viewersOf`, `near` or `group`, the whole zone. A group reaches across zones. */
+export type Audience = { except?: Target } & (
+  | { to: Target | readonly Target[] }
+  | { viewersOf: Target }
+  | { near: Vec2; radius: number }
+  | { group: string }
+  | { to?: never; viewersOf?: never; near?: never; group?: never }
+);
+
+export interface Filter<T extends string> {
+  type?: T;
+  except?: Target;
+}
+
+export interface HitFilter<T extends string> extends Filter<T> {
+  /** Tests against the world as this player drew it when sending their latest command, and never hits them. */
+  seenBy?: Target;
+}
+
+export interface RayHit<E> {
+  /** Undefined when terrain or an obstacle came first. */
+  entity: E | undefined;
+  position: Vec3;
+  distance: number;
+}
+
+export interface LaunchOptions {
+  /** Any label, passed to clients and to `logic.hit`. */
+  type: string;
+  /** Never hit by its own projectile. */
+  from: Target;
+  origin: Vec3;
+  velocity: Vec3;
+  seconds: number;
+  gravity?: number;
+  radius?: number;
+  /** Tests hits against the world as the shooter, a player, was drawing it. */
+  compensate?: boolean;
+}
+
+export interface Records<G extends AnyGame> {
+  get<R extends RecordName<G>>(type: R, key: string): Promise<RecordOf<G, R> | undefined>;
+  /** Changes a record atomically, creating it from the defaults. `change` edits its argument and may run again. */
+  update<R extends RecordName<G>>(
+    type: R,
+    key: string,
+    change: (record: RecordOf<G, R>) => void,
+  ): Promise<RecordOf<G, R>>;
+  delete(type: RecordName<G>, key: string): Promise<void>;
+}
+
+/** One zone, as far as this shard runs or sees it. */
+export interface World<G extends AnyGame = AnyGame> {
+  readonly zone: string;
+  /** World time of the latest tick, in seconds. All shards agree on it, and it runs on across restarts. */
+  readonly now: number;
+  readonly records: Records<G>;
+  /** Present if this zone is a room. */
+  readonly room: Room | undefined;
+  readonly rooms: WorldRooms;
+  random(): number;
+  heightAt(x: number, z: number): number;
+
+  spawn<T extends Exclude<EntityType<G>, "player">>(type: T, options: SpawnOptions<StateOf<G, T>>): Entity<G, T>;
+  despawn(entity: Target): void;
+  /** Ghosts included. */
+  get(id: number): AnyEntity<G> | undefined;
+  get<T extends EntityType<G>>(id: number, type: T): Entity<G, T> | undefined;
+  /** Those that this shard runs and that are awake. */
+  entities<T extends EntityType<G>>(type: T): readonly Entity<G, T>[];
+  /** A group's members that this shard runs or sees in this zone. */
+  members(group: string): AnyEntity<G>[];
+
+  /** Within `radius` on the ground, nearest first, ghosts included. */
+  near<T extends EntityType<G>>(centre: Vec2, radius: number, filter?: Filter<T>): AnyEntity<G, T>[];
+  nearest<T extends EntityType<G>>(centre: Vec2, radius: number, filter?: Filter<T>): AnyEntity<G, T> | undefined;
+  /** Whether terrain and obstacles leave the segment clear. */
+  lineOfSight(from: Vec3, to: Vec3): boolean;
+  raycast<T extends EntityType<G>>(from: Vec3, to: Vec3, filter?: HitFilter<T>): RayHit<AnyEntity<G, T>> | undefined;
+  overlap<T extends EntityType<G>>(centre: Vec3, radius: number, filter?: HitFilter<T>): AnyEntity<G, T>[];
+  /** Returns the projectile's id. */
+  launch(options: LaunchOptions): number;
+
+  emit<E extends EventName<G>>(event: E, args: Partial<EventOf<G, E>>, audience?: Audience): void;
+  /** Runs the message's handler on the target's shard, on a later tick. False if this shard does not know the target. */
+  tell<M extends MessageName<G>>(target: Target, message: M, args: Partial<MessageOf<G, M>>, from?: Target): boolean;
+  /** A message to a player wherever they are. With `keep` it waits for their next login. False if it reaches no one. */
+  send<M extends MessageName<G>>(
+    character: string,
+    message: M,
+    args: Partial<MessageOf<G, M>>,
+    options?: { keep?: boolean; from?: Target },
+  ): Promise<boolean>;
+
+  /** Stores the entities as they are now, all or nothing. A rejection means unknown, not undone. */
+  save(...entities: Target[]): Promise<void>;
+  /**
+   * Brings the entities to this shard, runs the synchronous `change`, and saves them as one with whatever it spawned
+   * or despawned. If `change` throws, their state is put back.
+   */
+  transact<const E extends readonly Target[], R>(entities: E, change: (...entities: Resolved<G, E>) => R): Promise<R>;
+  /** Moves an entity, and what it owns, to another zone. Its handle in this zone is gone once it has left. */
+  transfer(entity: Target, zone: string, position: Place): void;
+  kick(player: Target, reason?: string): void;
+}
+
+type Resolved<G extends AnyGame, E extends readonly Target[]> = {
+  [K in keyof E]: E[K] extends number ? AnyEntity<G> : E[K];
+};

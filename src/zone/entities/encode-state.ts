@@ -1,0 +1,35 @@
+import { ByteWriter } from "../../protocol/bytes.js";
+import { END_KEY, FIRST_FIELD_KEY, OWNER_KEY } from "../../protocol/tags.js";
+import { writeValue } from "../../protocol/values.js";
+import type { ZoneEntity } from "./entity.js";
+
+const out = new ByteWriter();
+
+export function encodeShow(entity: ZoneEntity): Uint8Array {
+  out.reset();
+  out.string(entity.name);
+  out.varint(entity.ownerId);
+  for (const { index, field } of entity.kind.shape.fields) {
+    if (field.scope === "public") writeValue(out, field, entity.values[index]);
+  }
+  return out.copy();
+}
+
+/** The entity's entry in a frame's `changes`, for its changed fields of one scope, or for `all` of that scope. */
+export function encodeChanges(entity: ZoneEntity, scope: "public" | "owner", all = false): Uint8Array | undefined {
+  out.reset();
+  out.varint(entity.handle);
+  const empty = out.length;
+  if (scope === "public" && entity.ownerChanged) {
+    out.varint(OWNER_KEY);
+    out.varint(entity.ownerId);
+  }
+  for (const { index, field } of entity.kind.shape.fields) {
+    if (field.scope !== scope || !(all || entity.dirtyFields?.includes(index))) continue;
+    out.varint(FIRST_FIELD_KEY + index);
+    writeValue(out, field, entity.values[index]);
+  }
+  if (out.length === empty) return undefined;
+  out.varint(END_KEY);
+  return out.copy();
+}

@@ -1,0 +1,75 @@
+import { SetMap } from "../../base/set-map.js";
+import { NinegridError } from "../../game/errors.js";
+import type { Zone } from "../zone.js";
+import type { ZoneEntity } from "./entity.js";
+
+export interface Timer {
+  /** World time in milliseconds. */
+  at: number;
+  name: string;
+  args: Record<string, unknown>;
+  key: string;
+}
+
+const MOST_PER_ENTITY = 256;
+
+/** Timers live on their entity. This only remembers on which tick to look at whom. */
+export class Timers {
+  private readonly due = new SetMap<number, ZoneEntity>();
+  private readonly dueAt = new Map<ZoneEntity, number>();
+  private firedTo: number;
+
+  constructor(private readonly zone: Zone) {
+    this.firedTo = zone.tick;
+  }
+
+  start(entity: ZoneEntity, seconds: number, name: string, args: unknown, key: string): void {
+    const { shape } = this.zone.host.catalog.messages.get(name);
+    const timer = { at: this.zone.time + seconds * 1000, name, args: shape.toStored(shape.check(args)), key };
+    const others = (entity.timers ?? []).filter((other) => key === "" || other.key !== key);
+    if (others.length >= MOST_PER_ENTITY) {
+      throw new NinegridError("limit_reached", `${entity.type} ${entity.id} already has ${MOST_PER_ENTITY} timers.`);
+    }
+    this.set(entity, [...others, timer].sort(byTime));
+  }
+
+  cancel(entity: ZoneEntity, key: string): void {
+    this.set(entity, entity.timers?.filter((timer) => timer.key !== key) ?? []);
+  }
+
+  /** Files the entity under its first timer, or nowhere if it has none or is no longer run here. */
+  review(entity: ZoneEntity): void {
+    const filed = this.dueAt.get(entity);
+    if (filed !== undefined) this.due.delete(filed, entity);
+    this.dueAt.delete(entity);
+    if (!entity.timers || entity.chunk === undefined || entity.isGhost) return;
+    const tick = Math.max(this.firedTo + 1, Math.ceil(entity.timers[0].at / this.zone.settings.tickMs));
+    this.due.add(tick, entity);
+    this.dueAt.set(entity, tick);
+  }
+
+  fire(): void {
+    const { tick, time, hooks } = this.zone;
+    const ticks = tick === this.firedTo + 1 ? [tick] : [...this.due.keys()].filter((due) => due <= tick);
+    this.firedTo = tick;
+    for (const entity of ticks.flatMap((due) => [...this.due.take(due)])) {
+      for (const timer of entity.timers?.filter(({ at }) => at <= time) ?? []) {
+        // An earlier handler may have cancelled this timer or despawned the entity.
+        if (entity.gone || !entity.timers?.includes(timer)) continue;
+        this.set(
+          entity,
+          entity.timers.filter((other) => other !== timer),
+        );
+        hooks.message(entity, { name: timer.name, args: timer.args, from: entity.id });
+      }
+    }
+  }
+
+  private set(entity: ZoneEntity, timers: Timer[]): void {
+    entity.timers = timers.length > 0 ? timers : undefined;
+    entity.unsaved = true;
+    this.review(entity);
+  }
+}
+
+const byTime = (a: Timer, b: Timer): number => a.at - b.at;

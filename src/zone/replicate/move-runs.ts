@@ -1,0 +1,40 @@
+import type { Chunk } from "../../aoi/chunk-grid.js";
+import { FrameWriter } from "../../protocol/frame-writer.js";
+import type { ZoneEntity } from "../entities/entity.js";
+import type { Zone } from "../zone.js";
+
+/** Fewer moves than this are quicker to encode again than to copy. */
+const FEWEST_MOVES = 4;
+
+interface MoveRun {
+  /** The moves of members who stayed in the chunk and have no other news. */
+  bytes: Uint8Array;
+  /** The chunk's other changed members. */
+  others: ZoneEntity[];
+}
+
+/** Each chunk's moves on one tick, encoded once for every view around it that has no exceptions and has not moved. */
+export class MoveRuns {
+  private readonly writer = new FrameWriter();
+  private runs = new Map<Chunk<ZoneEntity>, MoveRun | undefined>();
+
+  of(chunk: Chunk<ZoneEntity>, { tick, settings }: Zone): MoveRun | undefined {
+    if (chunk.changed.length < FEWEST_MOVES) return undefined;
+    if (this.runs.has(chunk)) return this.runs.get(chunk);
+    const movers: ZoneEntity[] = [];
+    const others: ZoneEntity[] = [];
+    for (const entity of chunk.changed) {
+      const onlyMoved = entity.was === chunk && !entity.warped && entity.changeBytes === undefined;
+      (onlyMoved ? movers : others).push(entity);
+    }
+    const run =
+      movers.length > 0 ? { bytes: this.writer.encodeMoves(tick, settings.tickMs / 1000, movers), others } : undefined;
+    this.runs.set(chunk, run);
+    return run;
+  }
+
+  clear(): void {
+    if (this.runs.size > 0) this.runs = new Map();
+    this.writer.releaseAll();
+  }
+}

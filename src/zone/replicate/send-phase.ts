@@ -1,0 +1,178 @@
+import type { Chunk } from "../../aoi/chunk-grid.js";
+import { View, ViewDiff } from "../../aoi/view.js";
+import { bytesOfMoves, FrameWriter, MOVE_BYTES, USUAL_OVERHEAD } from "../../protocol/frame-writer.js";
+import { encodeChanges } from "../entities/encode-state.js";
+import type { ZoneEntity } from "../entities/entity.js";
+import type { Zone } from "../zone.js";
+import { nearestShows, showBytes } from "./first-view.js";
+import { MoveRuns } from "./move-runs.js";
+import { Crowd, sliceCount, Thinning } from "./thinning.js";
+import { Update } from "./update.js";
+import type { Viewer } from "./viewer.js";
+
+const HEARTBEAT_MS = 2000;
+/** The rest of the budget is left for pongs and WebSocket headers. */
+const FRAMES_SHARE = 0.95;
+const NONE: readonly never[] = [];
+const writer = new FrameWriter();
+const runs = new MoveRuns();
+
+/** Sends each viewer at most one frame a tick, chunk by chunk, so that neighbours share the work and the bytes. */
+export class Sender {
+  private readonly diff: ViewDiff<ZoneEntity>;
+  private readonly plainView = new View<ZoneEntity>();
+  private crowd: Crowd | undefined;
+
+  constructor(private readonly zone: Zone) {
+    this.diff = new ViewDiff(zone.settings.aoi.radius);
+  }
+
+  run(): void {
+    const { zone } = this;
+    runs.clear();
+    for (const { entity } of zone.viewers) {
+      const { chunk } = entity;
+      if (chunk === undefined || chunk.publishedAt === zone.tick) continue;
+      chunk.publishedAt = zone.tick;
+      this.sendChunk(chunk);
+      writer.releaseAll();
+    }
+    this.crowd = undefined;
+  }
+
+  private sendChunk(chunk: Chunk<ZoneEntity>): void {
+    const { sight } = this.zone;
+    const hasRules = chunk.around.some((neighbour) => neighbour.ruled.size > 0);
+    let shared: Update | undefined;
+    let special: { viewer: Viewer; distant: ZoneEntity[] | undefined }[] | undefined;
+    this.crowd = undefined;
+
+    for (const player of chunk.clients) {
+      const { viewer } = player;
+      if (viewer === undefined) continue;
+      if (!viewer.isReading()) {
+        viewer.restart();
+        continue;
+      }
+      const distant = sight.distantFor(player);
+      if (hasRules || distant || viewer.view.centre !== chunk || viewer.view.hasExceptions) {
+        special ??= [];
+        special.push({ viewer, distant });
+        continue;
+      }
+      if (shared === undefined) {
+        this.plainView.centre = chunk;
+        this.diff.run(this.plainView, chunk);
+        shared = this.collect(this.plainView, chunk);
+      }
+      this.deliver(viewer, chunk, shared);
+    }
+
+    // These come last, because each run of the diff overwrites the marks of the one before.
+    for (const { viewer, distant } of special ?? NONE) {
+      const player = viewer.entity;
+      if (hasRules || distant || viewer.view.hasExceptions) {
+        this.diff.run(viewer.view, chunk, (entity, inGrid) => sight.wants(player, entity, inGrid), distant);
+      } else this.diff.run(viewer.view, chunk);
+      this.addOwnedShows(viewer);
+      this.deliver(viewer, chunk, this.collect(viewer.view, chunk));
+    }
+  }
+
+  private collect(view: View<ZoneEntity>, centre: Chunk<ZoneEntity>): Update {
+    const { diff } = this;
+    const { tick } = this.zone;
+    const update = new Update(diff.shows, diff.hides);
+    const moveRuns: Uint8Array[] = [];
+    for (const chunk of centre.around) {
+      update.moving ||= chunk.movedAt === tick && (view.withheld === undefined || hasMover(chunk, view.withheld));
+      const run = view === this.plainView ? runs.of(chunk, this.zone) : undefined;
+      if (run) moveRuns.push(run.bytes);
+      for (const entity of run?.others ?? chunk.changed) if (diff.kept(entity)) update.add(entity, tick);
+    }
+    update.moveRuns = moveRuns;
+    for (const entity of view.extra ?? NONE) {
+      update.moving ||= entity.record.velocity !== 0;
+      if (diff.kept(entity)) update.add(entity, tick);
+    }
+    return update.measure();
+  }
+
+  /** A show is the same for everyone; what only the owner may know follows it in the same frame. */
+  private addOwnedShows(viewer: Viewer): void {
+    for (const entity of this.diff.shows) {
+      if (entity.ownerId !== viewer.entity.id) continue;
+      const secrets = encodeChanges(entity, "owner", true);
+      if (secrets) viewer.privateChanges.push(secrets);
+      if (entity.steering) viewer.acknowledge(entity.steering);
+    }
+  }
+
+  private deliver(viewer: Viewer, chunk: Chunk<ZoneEntity>, common: Update): void {
+    const { tick, settings, host } = this.zone;
+    const { tickMs } = settings;
+    const bytesPerSecond = settings.aoi.bytesPerSecond * FRAMES_SHARE;
+    viewer.credit = Math.min(bytesPerSecond, viewer.credit + (bytesPerSecond * tickMs) / 1000);
+
+    const overBudget = common.bytes + USUAL_OVERHEAD > viewer.credit || viewer.thinning !== undefined;
+    const own = overBudget || viewer.filling || viewer.hasPrivateParts;
+    const update = own ? this.personalise(viewer, chunk, common) : common;
+    if (!own && update.bytes === 0 && !update.moving && (tick - viewer.sentAt + 1) * tickMs <= HEARTBEAT_MS) return;
+
+    update.frame ??= writer.write(tick, tickMs / 1000, update);
+    if (viewer.send(update.frame)) writer.abandonSlab();
+    else if (own) writer.release(update.frame);
+    viewer.sentAt = tick;
+    viewer.credit = Math.max(-bytesPerSecond, viewer.credit - update.frame.length);
+    const { counters } = host;
+    counters.frames++;
+    counters.bytes += update.frame.length;
+    counters.shows += update.shows.length;
+    counters.hides += update.hides.length;
+  }
+
+  private personalise(viewer: Viewer, chunk: Chunk<ZoneEntity>, common: Update): Update {
+    const update = common.copy();
+    update.acks = viewer.acks;
+    if (viewer.notices.length > 0) update.notices = viewer.notices.map((notice) => notice.bytes);
+    if (viewer.privateChanges.length > 0) update.changes = [...common.changes, ...viewer.privateChanges];
+    const room = viewer.credit - USUAL_OVERHEAD - update.measure().bytes;
+    if (room < 0 || viewer.thinning) this.fitBudget(viewer, chunk, update, room);
+
+    if (viewer.filling) {
+      const waiting = this.zone.tick < viewer.completeAt || this.zone.awaitingGhosts;
+      viewer.filling = waiting || update.shows.length < common.shows.length;
+      update.fresh = viewer.fresh;
+      update.partial = viewer.filling;
+      viewer.fresh = false;
+    }
+    viewer.clearPrivateParts();
+    return update;
+  }
+
+  /** `spare` is what the budget has left after the whole update. Only shows are put off, and only moves thinned. */
+  private fitBudget(viewer: Viewer, chunk: Chunk<ZoneEntity>, update: Update, spare: number): void {
+    const { tick, settings } = this.zone;
+    const sum = (shows: ZoneEntity[]): number => shows.reduce((bytes, entity) => bytes + showBytes(entity), 0);
+    const moveBytes = bytesOfMoves(update);
+    let room = spare + moveBytes + sum(update.shows);
+    if (update.shows.length > 0)
+      update.shows = nearestShows(viewer, update.shows, room - Math.min(moveBytes, room / 2));
+    room -= sum(update.shows);
+    if (moveBytes <= Math.max(0, room) && !viewer.thinning) return;
+
+    const slices = sliceCount(settings.tickMs);
+    this.crowd ??= new Crowd(chunk, slices);
+    viewer.thinning ??= new Thinning(viewer, slices, tick);
+    update.moves = viewer.thinning.pick(viewer, this.crowd, this.diff, room / MOVE_BYTES, tick);
+    update.moveRuns = NONE;
+    if (viewer.thinning.caughtUp) viewer.thinning = undefined;
+  }
+}
+
+/** Frames that came only because something hidden is moving would give it away. */
+function hasMover(chunk: Chunk<ZoneEntity>, hidden: ReadonlySet<ZoneEntity>): boolean {
+  for (const member of chunk.clients) if (member.record.velocity !== 0 && !hidden.has(member)) return true;
+  for (const member of chunk.serverEntities) if (member.record.velocity !== 0 && !hidden.has(member)) return true;
+  return false;
+}

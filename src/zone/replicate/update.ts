@@ -1,0 +1,45 @@
+import { bytesOfMoves, type FrameParts, fixedBytes } from "../../protocol/frame-writer.js";
+import type { ZoneEntity } from "../entities/entity.js";
+
+const NONE: readonly never[] = [];
+
+/** One view's news on one tick. All the viewers of a chunk who have no exceptions share one. */
+export class Update implements FrameParts {
+  moves: ZoneEntity[] = [];
+  moveRuns: readonly Uint8Array[] = NONE;
+  warps: ZoneEntity[] = [];
+  changes: Uint8Array[] = [];
+  notices: readonly Uint8Array[] = NONE;
+  acks: FrameParts["acks"] = NONE;
+  fresh = false;
+  partial = false;
+  /** Something in view is in motion, so the client needs the tick even without a record. */
+  moving = false;
+  bytes = 0;
+  frame: Uint8Array | undefined = undefined;
+
+  constructor(
+    public shows: ZoneEntity[],
+    public hides: ZoneEntity[],
+  ) {}
+
+  add(entity: ZoneEntity, tick: number): void {
+    if (entity.record.tick === tick) (entity.warped ? this.warps : this.moves).push(entity);
+    if (entity.changeBytes !== undefined) this.changes.push(entity.changeBytes);
+  }
+
+  measure(): this {
+    this.bytes = fixedBytes(this) + bytesOfMoves(this);
+    return this;
+  }
+
+  copy(): Update {
+    const copy = new Update(this.shows, this.hides);
+    copy.moves = this.moves;
+    copy.moveRuns = this.moveRuns;
+    copy.warps = this.warps;
+    copy.changes = this.changes;
+    copy.moving = this.moving;
+    return copy;
+  }
+}

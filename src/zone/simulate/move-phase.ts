@@ -1,0 +1,62 @@
+import type { ZoneEntity } from "../entities/entity.js";
+import type { Zone } from "../zone.js";
+import type { Steering } from "./steering.js";
+
+/** After a longer stall, entities lose time instead of leaping. */
+export const MOST_CATCH_UP_MS = 1000;
+
+/** Brings every awake entity and every moving ghost up to the zone's tick. */
+export function moveEntities(zone: Zone): void {
+  const { tick, roster, physics } = zone;
+  const { tickMs } = zone.settings;
+  const earliest = tick - Math.ceil(MOST_CATCH_UP_MS / tickMs);
+  const falls = zone.settings.movement.gravity > 0;
+
+  for (let type = 0; type < roster.types; type++) {
+    for (const entity of roster.of(type)) {
+      const { body, steering } = entity;
+      const from = Math.max(entity.simulatedTo, earliest);
+      const { x, y, z, yaw } = body;
+      if (from < tick) entity.simulatedTo = tick;
+      if (steering) steer(entity, steering, from, tick);
+      else if (from < tick && (body.vx !== 0 || body.vz !== 0 || body.vy !== 0 || (falls && !body.grounded))) {
+        physics.advance(body, ((tick - from) * tickMs) / 1000);
+      }
+      const moved = x !== body.x || y !== body.y || z !== body.z || yaw !== body.yaw;
+      if (moved || entity.record.velocity !== 0 || entity.record.animation === 1) entity.touch();
+    }
+  }
+
+  for (const ghost of zone.movingGhosts) {
+    const { body } = ghost;
+    const seconds = ((tick - ghost.simulatedTo) * tickMs) / 1000;
+    ghost.simulatedTo = tick;
+    body.x += body.vx * seconds;
+    body.y += body.vy * seconds;
+    body.z += body.vz * seconds;
+    ghost.touch();
+  }
+  zone.movedTo = tick;
+}
+
+function steer(entity: ZoneEntity, steering: Steering, from: number, to: number): void {
+  const { body, zone } = entity;
+  const viewer = entity.viewer ?? zone.entities.get(entity.ownerId)?.viewer;
+  if (viewer?.outlet === undefined) {
+    // Its client is away, so only the game moves it. The input is kept for when the client is back.
+    if (!steering.pushed) body.vx = body.vz = 0;
+    if (from < to) zone.physics.advance(body, zone.settings.tickMs / 1000);
+    return;
+  }
+  const { x, y, z, yaw } = body;
+  try {
+    for (let tick = from + 1; tick <= to; tick++) steering.run(tick);
+    if (!Number.isFinite(body.x + body.y + body.z + body.vx + body.vy + body.vz + body.yaw)) {
+      throw new RangeError("The movement step left a number that is not finite in the body.");
+    }
+  } catch (error) {
+    Object.assign(body, { x, y, z, yaw, vx: 0, vy: 0, vz: 0 });
+    zone.hooks.failed("movement.step", error);
+  }
+  if (steering.ackDue) entity.touch();
+}

@@ -1,0 +1,95 @@
+import { expect, test } from "vitest";
+import { seededRandom } from "../../../src/testing/seeded-random.js";
+import { ARENA, arenaWorld, namesIn, outcome } from "../arena.js";
+
+const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 8) }, (_, index) => index + 1);
+
+/** Players all over three shards, on links that delay and lose messages. `overfilled` lists any room that was. */
+async function crowd(seed, size, options = {}) {
+  const overfilled = [];
+  const kit = await arenaWorld({
+    seed,
+    shards: 3,
+    backend: { rttMs: 4, jitterMs: 20, lostMessages: 0.05 },
+    network: { rttMs: 20, jitterMs: 60 },
+    room: {
+      mayJoin: async () => true,
+      join(world, room) {
+        if (Math.max(world.entities("player").length, room.players.length) > room.maxPlayers) overfilled.push(room.id);
+      },
+    },
+    ...options,
+  });
+  const clients = await Promise.all(Array.from({ length: size }, (_, index) => kit.join(`p${index}`)));
+  await kit.advance(2000);
+  await kit.scatter(clients);
+  return { ...kit, clients, overfilled, random: seededRandom(seed) };
+}
+
+test.each(SEEDS)("a rush for one room fills it exactly (seed %i)", async (seed) => {
+  const { clients, overfilled, random, step } = await crowd(seed, 12);
+  const maxPlayers = 1 + Math.floor(random() * 12);
+  const rush = () => clients.map((client) => outcome(client.rooms.joinOrCreate("den", { ...ARENA, maxPlayers })));
+  for (let round = 0; round < 2; round++) {
+    const results = (await Promise.all(rush())).sort();
+    expect(results).toEqual(clients.map((_, index) => (index < maxPlayers ? "ok" : "room_full")));
+    await step(3);
+    const inside = clients.filter(({ rooms }) => rooms.current);
+    for (const client of inside) expect(namesIn(client).sort()).toEqual(inside.map(({ me }) => me.name).sort());
+    await Promise.all(inside.filter(() => random() < 0.5).map(({ rooms }) => rooms.leave()));
+  }
+  expect(overfilled).toEqual([]);
+});
+
+test.each(SEEDS)("a rush of random joins makes no more rooms than it needs (seed %i)", async (seed) => {
+  const { clients, overfilled } = await crowd(seed, 12);
+  const create = { ...ARENA, maxPlayers: 4 };
+  const rooms = await Promise.all(clients.map((client) => client.rooms.joinRandom({ create })));
+  expect([new Set(rooms.map(({ id }) => id)).size, overfilled]).toEqual([3, []]);
+});
+
+test.each(SEEDS)("random joins take every free seat (seed %i)", async (seed) => {
+  const { clients, overfilled, world, advance } = await crowd(seed, 12);
+  for (const maxPlayers of [1, 2, 3, 4]) await world.rooms.create({ ...ARENA, maxPlayers });
+  await advance(1500);
+  const results = await Promise.all(clients.map((client) => outcome(client.rooms.joinRandom())));
+  expect([results.filter((result) => result === "ok").length, overfilled]).toEqual([10, []]);
+});
+
+test.each(SEEDS)("players come and go while shards drain and crash, and all ends well (seed %i)", async (seed) => {
+  const kit = await crowd(seed, 8, { rooms: { emptySeconds: 1 } });
+  const { clients, overfilled, random, advance, shards } = kit;
+  const pick = (list) => list[Math.floor(random() * list.length)];
+  const homes = clients.map(({ me }) => ({ ...me.position }));
+  const options = { ...ARENA, maxPlayers: 3 };
+  let playing = true;
+  const play = async (client) => {
+    const { rooms } = client;
+    const actions = [
+      () => rooms.joinOrCreate(pick(["a", "b"]), options),
+      () => rooms.joinRandom({ create: options }),
+      () => rooms.setProperties({ last: client.me.name }),
+      () => rooms.leave(),
+    ];
+    while (playing) await outcome(pick(actions)()).then(() => advance(random() * 500));
+  };
+  const players = Promise.all(clients.map(play));
+  for (let fault = 0; fault < 3; fault++) {
+    await advance(2000 + random() * 2000);
+    const shard = pick(shards.filter(({ running }) => running));
+    await (random() < 0.5 ? shard.drain() : shard.crash());
+    await kit.addShard();
+  }
+  playing = false;
+  await players;
+  await advance(16_000);
+
+  for (const client of clients) {
+    const together = clients.filter(({ zone }) => zone === client.zone).map(({ me }) => me.name);
+    expect(namesIn(client)?.sort()).toEqual(client.zone === "main" ? undefined : together);
+  }
+  await Promise.all(clients.map(({ rooms }) => rooms.leave()));
+  await advance(3000);
+  expect([clients.map(({ me }) => me.position), overfilled]).toEqual([homes, []]);
+  await kit.expectNoRoomRows();
+});
