@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { until } from "./until.js";
 
-const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
 export interface CliOptions {
   /** Default: a new empty folder. */
@@ -33,8 +33,8 @@ export function startCli(args: string[], { cwd = scratchFolder(), env }: CliOpti
 }
 
 /** For a process that outlives one test. The caller must stop it. */
-export function launchCli(args: string[], { cwd, env }: CliOptions & { cwd: string }) {
-  const child = spawn(process.execPath, [MAIN, ...args], { cwd, env: { ...process.env, ...env } });
+export function launchCli(args: string[], { cwd, env, main = MAIN }: CliOptions & { cwd: string; main?: string }) {
+  const child = spawn(process.execPath, [main, ...args], { cwd, env: { ...process.env, ...env } });
   const output = { stdout: "", stderr: "" };
   let running = true;
   child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));

@@ -1,16 +1,19 @@
 import { fileURLToPath } from "node:url";
-import { launchCli } from "../../support/cli.js";
+import { launchCli, MAIN } from "../../support/cli.js";
 
 export const GAME_FOLDER = fileURLToPath(new URL(".", import.meta.url));
 
 type Process = ReturnType<typeof launchCli>;
 
-/** `ninegrid serve` processes that share one world through one Redis, with the default config. */
+/** `ninegrid serve` processes that share one world through one Redis. Each runs the `game.ts` of `gameFolder`. */
 export class Fleet {
   readonly running = new Map<string, Process>();
   private readonly started: Process[] = [];
 
-  constructor(private readonly redisUrl: string) {}
+  constructor(
+    private readonly redisUrl: string,
+    private readonly gameFolder = GAME_FOLDER,
+  ) {}
 
   /** Every line that a shard has logged as an error. */
   get errors(): string[] {
@@ -18,10 +21,15 @@ export class Fleet {
   }
 
   /** Starts them all at once, and resolves to their addresses. */
-  async add(...names: string[]): Promise<string[]> {
+  add(...names: string[]): Promise<string[]> {
+    return this.addFrom(MAIN, ...names);
+  }
+
+  /** The same with another version's `ninegrid` command. */
+  async addFrom(main: string, ...names: string[]): Promise<string[]> {
     const urls = names.map((name) => {
       const flags = ["--port", "0", "--name", name, "--redis", this.redisUrl];
-      const shard = launchCli(["serve", "game.ts", ...flags], { cwd: GAME_FOLDER });
+      const shard = launchCli(["serve", "game.ts", ...flags], { cwd: this.gameFolder, main });
       this.running.set(name, shard);
       this.started.push(shard);
       return shard.urls();
