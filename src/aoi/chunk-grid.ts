@@ -14,8 +14,8 @@ export interface Member<E> {
   readonly isPlayer: boolean;
   chunk: Chunk<E> | undefined;
   /** Its chunk as viewers last heard of it. Diffs compare this with `chunk`, which nets a tick's moves. */
-  was: Chunk<E> | undefined;
-  /** The chunk that it sticks to: `was`, unless its chunk was decided elsewhere since. */
+  shownChunk: Chunk<E> | undefined;
+  /** The chunk that it sticks to: `shownChunk`, unless its chunk was decided elsewhere since. */
   anchor: ChunkPosition | undefined;
 }
 
@@ -132,15 +132,15 @@ export class ChunkGrid<E extends Member<E>> {
   /** Fills `arrived` and `departed`, ready for the view diffs. */
   collectCrossings(): void {
     for (const member of this.crossed) {
-      if (member.chunk === member.was) continue;
-      member.was?.departed.push(member);
+      if (member.chunk === member.shownChunk) continue;
+      member.shownChunk?.departed.push(member);
       if (member.chunk?.arrived.push(member) === 1) this.used.add(member.chunk);
     }
   }
 
   /** Ends a tick: viewers have heard of every crossing, so empty chunks can go. */
   settle(): void {
-    for (const member of this.crossed) member.anchor = member.was = member.chunk;
+    for (const member of this.crossed) member.anchor = member.shownChunk = member.chunk;
     this.crossed.clear();
     for (const chunk of this.used) {
       if (chunk.arrived.length > 0) chunk.arrived = [];

@@ -2,8 +2,8 @@ import { type Chunk, type Member, within } from "./chunk-grid.js";
 
 /** Scratch space that a diff leaves on the members that it looked at. */
 export interface Marked<E> extends Member<E> {
-  mark: number;
-  kept: boolean;
+  diffNumber: number;
+  stillSeen: boolean;
 }
 
 /**
@@ -21,7 +21,7 @@ export class View<E extends Member<E>> {
 
   holds(member: E, radius: number): boolean {
     if (this.extra?.has(member)) return true;
-    return within(member.was, this.centre, radius) && !this.withheld?.has(member);
+    return within(member.shownChunk, this.centre, radius) && !this.withheld?.has(member);
   }
 
   clear(): void {
@@ -43,7 +43,7 @@ export type Wants<E> = (member: E, inGrid: boolean) => boolean;
 export class ViewDiff<E extends Marked<E>> {
   shows: E[] = [];
   hides: E[] = [];
-  private mark = 0;
+  private diffNumber = 0;
 
   constructor(private readonly radius: number) {}
 
@@ -51,17 +51,17 @@ export class ViewDiff<E extends Marked<E>> {
   run(view: View<E>, to: Chunk<E>, wants?: Wants<E>, distant?: Iterable<E>): void {
     const { radius } = this;
     const from = view.centre;
-    const mark = ++this.mark;
+    const diffNumber = ++this.diffNumber;
     if (this.shows.length > 0) this.shows = [];
     if (this.hides.length > 0) this.hides = [];
 
     const consider = (member: E): void => {
-      if (member.mark === mark) return;
+      if (member.diffNumber === diffNumber) return;
       const before = view.holds(member, radius);
       const inGrid = within(member.chunk, to, radius);
       const now = wants ? wants(member, inGrid) : inGrid;
-      member.mark = mark;
-      member.kept = before && now;
+      member.diffNumber = diffNumber;
+      member.stillSeen = before && now;
       if (before !== now) (now ? this.shows : this.hides).push(member);
       if (wants) view.record(member, inGrid, now);
     };
@@ -86,7 +86,7 @@ export class ViewDiff<E extends Marked<E>> {
   }
 
   /** Whether the view of the latest run held this member of its grid, or of its extras, both before and after. */
-  kept(member: E): boolean {
-    return member.mark !== this.mark || member.kept;
+  stillSeen(member: E): boolean {
+    return member.diffNumber !== this.diffNumber || member.stillSeen;
   }
 }

@@ -21,7 +21,7 @@ export interface Replica {
   readonly id: number;
   readonly handle: number;
   readonly typeIndex: number;
-  readonly record: MotionRecord;
+  readonly motion: MotionRecord;
   showValues(): Uint8Array;
 }
 
@@ -102,7 +102,7 @@ export class FrameWriter {
     if (warps.length > 0) {
       this.startVector(SLOT.warps, warps.length, 4);
       for (const warped of warps) {
-        this.writePosition(this.at, warped.record);
+        this.writePosition(this.at, warped.motion);
         this.writeMove(this.at + 12, warped, 0);
         this.at += WARP_BYTES;
       }
@@ -217,7 +217,7 @@ export class FrameWriter {
   private writeMoves(tick: number, tickSeconds: number, moves: readonly Replica[]): void {
     let { at } = this;
     for (const mover of moves) {
-      this.writeMove(at, mover, (tick - mover.record.tick) * tickSeconds);
+      this.writeMove(at, mover, (tick - mover.motion.tick) * tickSeconds);
       at += MOVE_BYTES;
     }
     this.at = at;
@@ -227,10 +227,10 @@ export class FrameWriter {
     const { view } = this;
     this.startVector(SLOT.shows, shows.length, 8);
     for (const shown of shows) {
-      const { record } = shown;
+      const { motion } = shown;
       view.setFloat64(this.at, shown.id, true);
-      this.writePosition(this.at + 8, record);
-      view.setUint16(this.at + 20, record.velocity === 0 ? 0 : tick - record.tick, true);
+      this.writePosition(this.at + 8, motion);
+      view.setUint16(this.at + 20, motion.velocity === 0 ? 0 : tick - motion.tick, true);
       view.setUint16(this.at + 22, shown.typeIndex, true);
       this.writeMove(this.at + 24, shown, 0);
       this.at += SHOW_BYTES;
@@ -241,25 +241,25 @@ export class FrameWriter {
     );
   }
 
-  private writePosition(at: number, record: MotionRecord): void {
-    this.view.setInt32(at, record.x, true);
-    this.view.setInt32(at + 4, record.y, true);
-    this.view.setInt32(at + 8, record.z, true);
+  private writePosition(at: number, motion: MotionRecord): void {
+    this.view.setInt32(at, motion.x, true);
+    this.view.setInt32(at + 4, motion.y, true);
+    this.view.setInt32(at + 8, motion.z, true);
   }
 
-  /** A move always speaks of the frame's own tick, so a record that is `age` seconds old is carried forward. */
-  private writeMove(at: number, { handle, record }: Replica, age: number): void {
+  /** A move always speaks of the frame's own tick, so a motion record that is `age` seconds old is carried forward. */
+  private writeMove(at: number, { handle, motion }: Replica, age: number): void {
     const { view } = this;
-    let { x, y, z } = record;
+    let { x, y, z } = motion;
     if (age !== 0) {
-      x += Math.round(velocityUnits(record.velocity, 0) * age);
-      y += Math.round(velocityUnits(record.velocity, 1) * age);
-      z += Math.round(velocityUnits(record.velocity, 2) * age);
+      x += Math.round(velocityUnits(motion.velocity, 0) * age);
+      y += Math.round(velocityUnits(motion.velocity, 1) * age);
+      z += Math.round(velocityUnits(motion.velocity, 2) * age);
     }
     view.setInt32(at, (handle & 0xffff) | (x << 16), true);
     view.setInt32(at + 4, (y & 0xffff) | (z << 16), true);
-    view.setInt32(at + 8, record.velocity, true);
-    view.setUint16(at + 12, (record.yaw & 0xff) | ((handle >> 16) << 8) | (record.animation << 12), true);
+    view.setInt32(at + 8, motion.velocity, true);
+    view.setUint16(at + 12, (motion.yaw & 0xff) | ((handle >> 16) << 8) | (motion.animation << 12), true);
   }
 
   private writeAck({ body, handle, sequence, earlyMs, epoch, pushed }: AckFields): void {

@@ -1,13 +1,13 @@
 import type { AddressInfo } from "node:net";
 import { hostname } from "node:os";
 import type { FastifyInstance } from "fastify";
+import type { Log } from "../base/log.js";
 import { checkOptions } from "../game/check.js";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
 import type { Bus, Store } from "../persistence/contract/store.js";
 import type { World } from "../zone/contract/api.js";
 import type { Logic } from "../zone/contract/logic.js";
-import type { Log } from "../zone/entities/host.js";
 import { readEnvironment } from "./config/environment.js";
 import { type Config, type ConfigInput, loadZones, resolveConfig, shardSettingsOf } from "./config/index.js";
 import { merge, toLayer } from "./config/layers.js";

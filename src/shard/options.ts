@@ -1,4 +1,5 @@
 import type { Clock } from "../base/clock.js";
+import type { Log } from "../base/log.js";
 import type { AnyGame } from "../game/define-game.js";
 import type { Bus, Store } from "../persistence/contract/store.js";
 import type { Authenticate } from "../session/ports/connection.js";
@@ -7,7 +8,6 @@ import type { Fact } from "../session/ports/webhook-events.js";
 import type { Terrain } from "../terrain/terrain.js";
 import type { Logic } from "../zone/contract/logic.js";
 import type { ZoneSettings } from "../zone/contract/settings.js";
-import type { Log } from "../zone/entities/host.js";
 
 export interface ShardSettings extends SessionSettings {
   cluster: { regionChunks: number; leaseSeconds: number };

@@ -1,4 +1,5 @@
 import type { Clock } from "../base/clock.js";
+import type { Log } from "../base/log.js";
 import { StoppableClock } from "../base/stoppable-clock.js";
 import { Broadcasts } from "../cluster/game/broadcasts.js";
 import { Mail } from "../cluster/game/mailbox.js";
@@ -29,8 +30,7 @@ import type { Fact } from "../session/ports/webhook-events.js";
 import type { World } from "../zone/contract/api.js";
 import { checkLogic, type Logic, logicOfZone } from "../zone/contract/logic.js";
 import type { ZoneEntity } from "../zone/entities/entity.js";
-import type { Log } from "../zone/entities/host.js";
-import type { Zone, ZoneMap } from "../zone/zone.js";
+import { type Zone, type ZoneMap, zoneOf } from "../zone/zone.js";
 import { Questions } from "./admin/requests.js";
 import { Heartbeat } from "./heartbeat.js";
 import { join, leave } from "./lifecycle.js";
@@ -237,7 +237,7 @@ export class Shard implements SessionHost {
     this.log.error({ entity: entity.id }, "Another shard owns this entity's record, so the copy here is dropped");
     this.holdings.forget(entity);
     this.sessions.byId.get(entity.id)?.detach()?.close(new NinegridError("handed_off"));
-    entity.zone.remove(entity);
+    zoneOf(entity).remove(entity);
   }
 
   private end(): void {

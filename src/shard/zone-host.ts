@@ -1,11 +1,15 @@
+import type { Log } from "../base/log.js";
 import type { Catalog } from "../game/catalog.js";
 import { NinegridError } from "../game/errors.js";
 import { GameRecords } from "../persistence/records/game-records.js";
 import { worldRooms } from "../rooms/api/world-rooms.js";
+import type { Letter } from "../zone/contract/letter.js";
 import type { WorldRooms } from "../zone/contract/room-api.js";
-import type { ZoneEntity } from "../zone/entities/entity.js";
-import { type Destination, type Letter, type Log, ZoneCounters, type ZoneHost } from "../zone/entities/host.js";
+import { asCluster, type ZoneEntity } from "../zone/entities/entity.js";
+import { ZoneCounters } from "../zone/entities/host.js";
+import type { Destination } from "../zone/entities/stored.js";
 import type { Zone } from "../zone/zone.js";
+import { type ZoneHost, zoneOf } from "../zone/zone.js";
 import type { Shard } from "./shard.js";
 
 interface Recording {
@@ -61,7 +65,7 @@ export class ShardZoneHost implements ZoneHost {
   despawn(entity: ZoneEntity): void {
     this.current?.despawned.push(entity);
     if (this.current?.deferDespawns) return;
-    entity.zone.remove(entity);
+    zoneOf(entity).remove(entity);
     this.shard.holdings.despawned(entity);
   }
 
@@ -107,7 +111,7 @@ export class ShardZoneHost implements ZoneHost {
         `There is no zone "${destination.zone}"; there are ${[...borders.keys()].join(", ")}.`,
       );
     }
-    entity.destination = destination;
+    asCluster(entity).destination = destination;
     this.displaced(entity);
   }
 

@@ -6,17 +6,20 @@ import type { Terrain } from "../terrain/terrain.js";
 import { ZoneWorld } from "./api/world.js";
 import type { Target, World } from "./contract/api.js";
 import { idOf } from "./contract/checks.js";
+import type { Letter } from "./contract/letter.js";
 import type { ZoneLogic } from "./contract/logic.js";
+import type { WorldRooms } from "./contract/room-api.js";
 import type { ZoneSettings } from "./contract/settings.js";
-import { USUAL_SIZE, ZoneEntity } from "./entities/entity.js";
-import { EntityHandle } from "./entities/entity-handle.js";
+import { asTick, type EntityZone, USUAL_SIZE, ZoneEntity } from "./entities/entity.js";
+import type { EntityTable } from "./entities/entity-table.js";
+import { ExposedEntity } from "./entities/exposed-entity.js";
 import { Hooks } from "./entities/hooks.js";
-import type { Phase, RoomLink, ZoneHost } from "./entities/host.js";
+import type { HostServices, Phase, RoomLink } from "./entities/host.js";
 import { Roster } from "./entities/roster.js";
 import { Sight } from "./entities/sight.js";
 import { Timers } from "./entities/timers.js";
 import { encodeChangedEntities, forgetChanges } from "./replicate/encode-phase.js";
-import { Sender } from "./replicate/send-phase.js";
+import { SendPhase } from "./replicate/send-phase.js";
 import type { Viewer } from "./replicate/viewer.js";
 import { Areas } from "./simulate/areas.js";
 import { History } from "./simulate/history.js";
@@ -34,11 +37,29 @@ export interface ZoneMap {
   logic: ZoneLogic;
 }
 
+/** What a zone needs from the shard that runs it. */
+export interface ZoneHost extends HostServices {
+  /** Start of a tick: time to run the messages that wait for this zone's entities. */
+  deliver(zone: Zone): void;
+  /** The tick's changes are encoded, and about to go to viewers. */
+  share(zone: Zone): void;
+  /** An event for other shards' players: those of a zone, or of a group in any zone. */
+  broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void;
+  transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
+  roomsOf(zone: Zone): WorldRooms;
+}
+
+/** The whole zone, of which `entity.zone` shows only what an entity needs. */
+export function zoneOf({ zone }: ZoneEntity): Zone {
+  if (zone instanceof Zone) return zone;
+  throw new TypeError(`${zone.name} is not a Zone.`);
+}
+
 /** Indexed once, however many rooms there are of a type. */
 const obstaclesOf = new WeakMap<ZoneMap, Obstacles>();
 
 /** One shard's part of one zone: the entities that it runs, the ghosts that it sees, and their tick. */
-export class Zone {
+export class Zone implements EntityTable, EntityZone {
   readonly settings: ZoneSettings;
   readonly world: World;
   readonly hooks: Hooks;
@@ -46,33 +67,28 @@ export class Zone {
   readonly physics: Physics;
   readonly grid: ChunkGrid<ZoneEntity>;
   readonly roster: Roster;
-  readonly sight = new Sight(this);
+  readonly sight: Sight = new Sight(this);
   readonly areas: Areas;
   readonly timers: Timers;
   readonly history: History;
-  readonly projectiles = new Projectiles(this);
+  readonly projectiles: Projectiles = new Projectiles(this);
 
-  /** Ghosts included. */
   readonly entities = new Map<number, ZoneEntity>();
-  /** Ghosts included. */
   readonly players = new Set<ZoneEntity>();
   /** Players whose join hook is running. They are in no other list yet. */
   readonly joining = new Map<number, ZoneEntity>();
   readonly viewers = new Set<Viewer>();
   readonly movingGhosts = new Set<ZoneEntity>();
-  /** Those that moved or changed since the last tick. */
   readonly touched: ZoneEntity[] = [];
-  /** Those that left since the last tick. */
   removed: ZoneEntity[] = [];
   tick: number;
-  /** The latest tick whose move phase has run. */
   movedTo: number;
   widestRadius = USUAL_SIZE.radius;
   /** Other shards have yet to send ghosts that a fresh view may need. */
   awaitingGhosts = false;
   stopped = false;
 
-  private readonly sender: Sender;
+  private readonly sendPhase: SendPhase;
   private readonly freeHandles: number[] = [];
   private nextHandle = 0;
   private sending = false;
@@ -98,10 +114,9 @@ export class Zone {
     this.timers = new Timers(this);
     this.history = new History(settings.tickMs, settings.movement.maxRewindMs, this.tick);
     this.areas = new Areas(this);
-    this.sender = new Sender(this);
+    this.sendPhase = new SendPhase(this);
   }
 
-  /** World time of the latest tick, in milliseconds. */
   get time(): number {
     return this.tick * this.settings.tickMs;
   }
@@ -122,6 +137,7 @@ export class Zone {
     this.hooks.run("tick", (logic, world) => logic.tick?.(world, dt));
     finished("logic");
     moveEntities(this);
+    this.movedTo = tick;
     this.areas.run();
     finished("move");
     encodeChangedEntities(this);
@@ -134,14 +150,12 @@ export class Zone {
     finished("send");
   }
 
-  /** A handle stays usable just after it has gone. */
   resolve(target: Target): ZoneEntity | undefined {
-    const held = target instanceof ZoneEntity ? target : EntityHandle.entityOf(target);
+    const held = target instanceof ZoneEntity ? target : ExposedEntity.entityOf(target);
     const own = held?.zone === this ? held : undefined;
     return own && !own.gone ? own : (this.find(idOf(target)) ?? own);
   }
 
-  /** A player who is joining counts, and comes before a ghost of their last login. */
   find(id: number): ZoneEntity | undefined {
     const entity = this.entities.get(id);
     return entity && !entity.isGhost ? entity : (this.joining.get(id) ?? entity);
@@ -150,7 +164,7 @@ export class Zone {
   /** The shard has ended, so any later write would be lost without a word. */
   stop(): void {
     this.stopped = true;
-    for (const entity of this.entities.values()) entity.gone = true;
+    for (const entity of this.entities.values()) asTick(entity).gone = true;
   }
 
   /** `chunk` is for an entity whose chunk another shard decided. */
@@ -158,7 +172,7 @@ export class Zone {
     if (this.freeHandles.length === 0 && this.nextHandle === MOST_ENTITIES) {
       throw new NinegridError("limit_reached", `One shard holds at most ${MOST_ENTITIES} entities of a zone.`);
     }
-    entity.handle = this.freeHandles.pop() ?? this.nextHandle++;
+    asTick(entity).handle = this.freeHandles.pop() ?? this.nextHandle++;
     this.history.open(entity.handle);
     this.entities.set(entity.id, entity);
     if (entity.isPlayer) this.players.add(entity);
@@ -167,12 +181,12 @@ export class Zone {
     this.sight.add(entity);
     this.roster.review(entity);
     this.timers.review(entity);
-    entity.mustRecord = true;
+    asTick(entity).motionDue = true;
     entity.touch();
   }
 
   remove(entity: ZoneEntity): void {
-    entity.gone = true;
+    asTick(entity).gone = true;
     if (entity.chunk === undefined) return;
     this.sight.remove(entity);
     this.grid.remove(entity);
@@ -184,7 +198,6 @@ export class Zone {
     this.removed.push(entity);
   }
 
-  /** Refiles an entity that this shard runs, after it has moved. */
   locate(entity: ZoneEntity): void {
     if (!this.grid.locate(entity, entity.body.x, entity.body.z)) return;
     if (entity.kind.sleeps) this.roster.review(entity);
@@ -195,10 +208,22 @@ export class Zone {
     if (this.sending) throw new NinegridError("forbidden", "visibleTo must not change the world.");
   }
 
+  broadcast(group: string | undefined, letter: Letter, except: number): void {
+    this.host.broadcast(group === undefined ? { zone: this.name } : { group }, letter, except, this);
+  }
+
+  transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
+    return this.host.transact(this, ids, change);
+  }
+
+  rooms(): WorldRooms {
+    return this.host.roomsOf(this);
+  }
+
   private send(): void {
     this.sending = true;
     try {
-      this.sender.run();
+      this.sendPhase.run();
     } finally {
       this.sending = false;
     }

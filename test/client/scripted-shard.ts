@@ -49,7 +49,7 @@ export function replica(
     handle,
     shape,
     typeIndex: index,
-    record: Object.assign(new MotionRecord(), motion, { yaw: packYaw(yaw) }),
+    motion: Object.assign(new MotionRecord(), motion, { yaw: packYaw(yaw) }),
     showValues: () =>
       bytes((out) => {
         out.string(`entity ${id}`);

@@ -5,7 +5,8 @@ import type { Step } from "../../persistence/contract/store.js";
 import { encodeRecord, parseVersioned, playerKey, TABLES } from "../../persistence/records/entity-record.js";
 import type { Shard } from "../../shard/shard.js";
 import { storeKey } from "../../zone/contract/checks.js";
-import type { Letter } from "../../zone/entities/host.js";
+import type { Letter } from "../../zone/contract/letter.js";
+import { zoneOf } from "../../zone/zone.js";
 
 const MOST_KEPT = 1000;
 const RETRY_MS = 1000;
@@ -102,7 +103,7 @@ export class Mail {
         const item = this.decode(`${table} ${key}`, rows.get(key)?.value ?? "");
         // A message that only a newer build declares, or can read, waits for that build.
         if (!item || !catalog.messages.find(item.name)) continue;
-        if ((item.login ?? session.online.login) === session.online.login) entity.zone.hooks.message(entity, item);
+        if ((item.login ?? session.online.login) === session.online.login) zoneOf(entity).hooks.message(entity, item);
         const delivered: Step = { op: "delete", table, key };
         deletes.push(delivered);
         holdings.repeatIfLost(`mail ${key}`, [delivered]);

@@ -1,10 +1,10 @@
 import { SetMap } from "../../base/set-map.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Shard } from "../../shard/shard.js";
+import type { Letter } from "../../zone/contract/letter.js";
 import { noticeOfLetter } from "../../zone/contract/notices.js";
-import type { ZoneEntity } from "../../zone/entities/entity.js";
-import type { Letter } from "../../zone/entities/host.js";
-import type { Zone } from "../../zone/zone.js";
+import { asCluster, type ZoneEntity } from "../../zone/entities/entity.js";
+import { type Zone, zoneOf } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import type { NumberedLetter, PeerMessages } from "../peers/peer-messages.js";
 
@@ -47,10 +47,11 @@ export class Post {
     return this.outboxes.size > 0;
   }
 
-  send({ id, zone, ghostOf }: ZoneEntity, letter: Letter): boolean {
+  send(target: ZoneEntity, letter: Letter): boolean {
+    const { id, ghostOf } = target;
     const outbox = this.outboxes.get(id) ?? {
       target: id,
-      zone,
+      zone: zoneOf(target),
       letters: [],
       hint: ghostOf,
       sentTo: undefined,
@@ -140,7 +141,7 @@ export class Post {
     const marks = [...(target.letterMarks ?? [])].filter(
       ([shard]) => shard === this.shard.id || this.shard.membership.peers.has(shard),
     );
-    target.letterMarks = new Map(marks);
+    asCluster(target).letterMarks = new Map(marks);
     this.open(target, letters, peer.id);
     peer.send("delivered", { target: id, upTo });
   }
@@ -165,9 +166,9 @@ export class Post {
       if (sender !== this.shard.id) {
         // Before the handler, so that a save which it makes holds the mark together with the effect.
         target.letterMarks?.set(sender, number);
-        target.unsaved = true;
+        asCluster(target).unsaved = true;
       }
-      if (letter.kind === "message") target.zone.hooks.message(target, letter);
+      if (letter.kind === "message") zoneOf(target).hooks.message(target, letter);
       else if (letter.kind === "kick")
         void this.shard.sessions.byId.get(target.id)?.logOut(new NinegridError("kicked", letter.name));
       else {

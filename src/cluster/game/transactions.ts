@@ -4,7 +4,7 @@ import type { Shard } from "../../shard/shard.js";
 import { synchronous } from "../../zone/contract/synchronous.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { applyState, storedState } from "../../zone/entities/snapshot.js";
-import type { Zone } from "../../zone/zone.js";
+import { type Zone, zoneOf } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 
 /** Under the 5 s for which a running command may hold up its player's own handoff. */
@@ -108,10 +108,10 @@ export class Transactions {
     }, true);
     if ("error" in result) {
       for (const [index, entity] of entities.entries()) applyState(entity, before[index]);
-      for (const entity of spawned) entity.zone.world.despawn(entity);
+      for (const entity of spawned) zoneOf(entity).world.despawn(entity);
       throw result.error;
     }
-    for (const entity of despawned) entity.zone.world.despawn(entity);
+    for (const entity of despawned) zoneOf(entity).world.despawn(entity);
     await this.shard.holdings.save([...entities, ...spawned, ...despawned]);
     return result.value;
   }
@@ -127,7 +127,7 @@ export class Transactions {
     for (const gathering of rivals) this.end(gathering, new NinegridError("busy"));
     this.summonses.set(id, { by: peer, until: shard.clock.now() + SUMMONS_MS });
     shard.handoffs.review(entity);
-    shard.handoffs.run(entity.zone);
+    shard.handoffs.run(zoneOf(entity));
   }
 
   /** The entity has left, so its summons must not call it back out if it returns. */

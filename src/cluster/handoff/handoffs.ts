@@ -4,7 +4,7 @@ import { redirectFrame } from "../../protocol/control-frames.js";
 import type { Session } from "../../session/play/session.js";
 import type { Shard } from "../../shard/shard.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
-import type { Zone } from "../../zone/zone.js";
+import { type Zone, zoneOf } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import type { PeerMessages } from "../peers/peer-messages.js";
 import { HandoffPace } from "./pace.js";
@@ -53,7 +53,7 @@ export class Handoffs {
   }
 
   review(entity: ZoneEntity): void {
-    if (this.shard.placement.mayBelongElsewhere(entity)) this.strays.add(entity.zone, entity);
+    if (this.shard.placement.mayBelongElsewhere(entity)) this.strays.add(zoneOf(entity), entity);
   }
 
   forget(zone: Zone): void {
@@ -143,7 +143,7 @@ export class Handoffs {
   private async complete(session: Session, offer: Offer): Promise<void> {
     const { placement, journal } = this.shard;
     const { entity } = session;
-    const { zone } = entity;
+    const zone = zoneOf(entity);
     offer.claimed = true;
     if (session.gate && !this.isAwaited(entity)) await this.paceOf(zone).turn(this.shard.now() - zone.time);
     if (session.state === "playing") await session.calls.pause();
@@ -189,7 +189,7 @@ export class Handoffs {
 
   private freeze(entities: ZoneEntity[], travellers: Traveller[], to: Peer | undefined): void {
     const { shard } = this;
-    const { zone } = entities[0];
+    const zone = zoneOf(entities[0]);
     const moved = new SetMap<string, [id: number, hops: number]>();
     for (const [index, entity] of entities.entries()) {
       const { underway, snapshot } = travellers[index];

@@ -7,7 +7,7 @@ import type { RoomRecord } from "../../rooms/model/room-record.js";
 import type { Gate } from "../../session/entry/client-socket.js";
 import type { RequestOf } from "../../session/ports/router.js";
 import type { Shard } from "../../shard/shard.js";
-import type { Zone } from "../../zone/zone.js";
+import { type Zone, zoneOf } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import { mendStore } from "../recovery/failover.js";
 import { type Traveller, unpack } from "./packed-entity.js";
@@ -87,7 +87,7 @@ export class Arrivals {
       const entity = unpack(shard, shard.zones.get(name) ?? (shard.zones.get("main") as Zone), traveller);
       const holding = shard.holdings.get(entity);
       if (holding && thawed) holding.indexed = false;
-      if (shard.regions.hasReplaced(entity)) entity.zone.world.despawn(entity);
+      if (shard.regions.hasReplaced(entity)) zoneOf(entity).world.despawn(entity);
     }
     const session = shard.sessions.byId.get(travellers[0]?.snapshot.id);
     if (gate && session) session.attach(gate, session.token);
@@ -110,7 +110,7 @@ export class Arrivals {
       log.error({ err: error }, "An entity from another shard does not fit this build's fields");
       if (!session && !kind.persist) return true;
       const ghost = zones.get(snapshot.zone)?.entities.get(snapshot.id);
-      ghost?.zone.remove(ghost);
+      if (ghost) zoneOf(ghost).remove(ghost);
       if (session) journal.append(releaseSteps(id, key, encodeRecord(snapshot), session.online, true), () => {});
       return false;
     }

@@ -4,14 +4,15 @@ import type { Online } from "../../persistence/records/entity-record.js";
 import type { CallMemory } from "../../session/play/call-queue.js";
 import { Session } from "../../session/play/session.js";
 import type { Shard } from "../../shard/shard.js";
+import type { Letter } from "../../zone/contract/letter.js";
 import { noticeOfLetter } from "../../zone/contract/notices.js";
-import { ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster, asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { publicEntity } from "../../zone/entities/hooks.js";
-import type { Destination, Letter } from "../../zone/entities/host.js";
 import { applySnapshot, type Snapshot, snapshotOf } from "../../zone/entities/snapshot.js";
+import type { Destination } from "../../zone/entities/stored.js";
 import type { Report } from "../../zone/simulate/reports.js";
-import { Steering, type TimedInput } from "../../zone/simulate/steering.js";
-import type { Zone } from "../../zone/zone.js";
+import { Steering, steeringOf, type TimedInput } from "../../zone/simulate/steering.js";
+import { type Zone, zoneOf } from "../../zone/zone.js";
 import type { BroadcastMarks } from "../game/broadcasts.js";
 import type { Peer } from "../peers/peer.js";
 import type { CarriedView } from "../regions/carried-views.js";
@@ -68,7 +69,7 @@ export function pack(shard: Shard, entity: ZoneEntity, destination: Destination 
   placed.velocity = undefined;
   placed.areas = destination.areas;
   if (shard.borders.has(destination.zone)) placed.home = undefined;
-  else if (!entity.zone.room) {
+  else if (!zoneOf(entity).room) {
     const { zone, position, airborne, areas } = snapshot;
     placed.home = { zone, position, airborne, areas };
   }
@@ -82,7 +83,7 @@ export function unpack(shard: Shard, zone: Zone, traveller: Traveller): ZoneEnti
   const entity = ghost ?? new ZoneEntity(zone, shard.catalog.entities.get(snapshot.type), snapshot.id, snapshot.name);
   if (ghost) shard.borders.get(zone.name)?.ghosts.promote(ghost);
   applySnapshot(entity, snapshot);
-  entity.epoch = traveller.epoch;
+  asTick(entity).epoch = traveller.epoch;
   const { x, y, z } = entity.body;
   if (!underway)
     zone.physics.place(
@@ -107,7 +108,8 @@ export function unpack(shard: Shard, zone: Zone, traveller: Traveller): ZoneEnti
 }
 
 function packUnderway(shard: Shard, entity: ZoneEntity): Underway {
-  const { body, steering } = entity;
+  const { body } = entity;
+  const steering = steeringOf(entity);
   const shape = shard.catalog.input;
   const stored = <I extends MoveInput>(input: I): I => ({
     ...input,
@@ -137,17 +139,17 @@ function packUnderway(shard: Shard, entity: ZoneEntity): Underway {
 function unpackUnderway(shard: Shard, entity: ZoneEntity, underway: Underway): void {
   const { body } = entity;
   [body.vx, body.vy, body.vz] = underway.velocity;
-  entity.simulatedTo = underway.tick;
-  entity.warped ||= entity.teleports !== underway.teleports;
-  entity.teleports = underway.teleports;
+  asTick(entity).simulatedTo = underway.tick;
+  asTick(entity).warped ||= entity.teleports !== underway.teleports;
+  asTick(entity).teleports = underway.teleports;
   // Whoever holds a ghost of it is owed either a confirmation or a removal.
   const holders = underway.sharedWith.filter((id) => shard.membership.peers.has(id));
-  entity.sharedWith = holders.length > 0 ? holders : undefined;
+  asCluster(entity).sharedWith = holders.length > 0 ? holders : undefined;
   if (!underway.steering) return;
   const { input, queue, sequence, pushed, reports } = underway.steering;
   const steering = new Steering(entity);
   const shape = shard.catalog.input;
-  entity.steering = Object.assign(steering, {
+  asSession(entity).steering = Object.assign(steering, {
     input: liveInput(shape, input),
     queue: queue.map((timed) => liveInput(shape, timed)),
     sequence,
@@ -169,7 +171,7 @@ function unpackSession(shard: Shard, entity: ZoneEntity, packed: PackedSession):
   const session = new Session(shard, entity, packed.online, packed.token);
   if (packed.calls) session.calls.recall(packed.calls);
   session.inputSequence = packed.inputSequence ?? 0;
-  if (entity.steering?.sequence === 0 && entity.steering.queue.length === 0)
+  if (entity.steering?.sequence === 0 && steeringOf(entity)?.queue.length === 0)
     entity.steering.sequence = session.inputSequence;
   session.viewer.completeAt = entity.zone.tick + SETTLING_TICKS + 1;
   if (packed.view) shard.borders.get(entity.zone.name)?.views.expect(session.viewer, packed.view);

@@ -1,5 +1,6 @@
 import type { Shard } from "../../shard/shard.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 
 /** Where each entity that this shard runs should be. */
@@ -37,7 +38,8 @@ export class Placement {
 
   private wantedBy(entity: ZoneEntity): Peer | undefined {
     const { borders, membership, transactions } = this.shard;
-    const { destination, zone, chunk } = entity;
+    const { destination, chunk } = entity;
+    const zone = zoneOf(entity);
     if (destination) {
       const border = borders.get(destination.zone);
       return border

@@ -1,6 +1,6 @@
 import type { ChunkPosition } from "../../aoi/chunk-grid.js";
 import type { RoomMessages } from "../../rooms/model/messages.js";
-import type { Letter } from "../../zone/entities/host.js";
+import type { Letter } from "../../zone/contract/letter.js";
 import type { Snapshot } from "../../zone/entities/snapshot.js";
 
 /** An entity's motion record as its owner's viewers hold it, with the chunk that the owner chose. */

@@ -1,5 +1,5 @@
 import type { Shard } from "../../shard/shard.js";
-import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster, type ZoneEntity } from "../../zone/entities/entity.js";
 import { Sight } from "../../zone/entities/sight.js";
 import { snapshotOf, storedState } from "../../zone/entities/snapshot.js";
 import type { Peer } from "../peers/peer.js";
@@ -30,7 +30,7 @@ export class GhostSender {
     // Most entities are far from any border and stay in their chunk, so they are passed over once, not per peer.
     const candidates = zone.touched.filter(
       (entity) =>
-        (entity.sharedWith !== undefined || entity.chunk !== entity.was || entity.traitsChanged) &&
+        (entity.sharedWith !== undefined || entity.chunk !== entity.shownChunk || entity.traitsChanged) &&
         entity.chunk !== undefined &&
         !entity.isGhost,
     );
@@ -53,7 +53,7 @@ export class GhostSender {
         if (!entity.isGhost) this.describe(entity, peer, news, true, review.resend);
       news.covers = interests.get(peer.id)?.version;
     } else {
-      for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.was, false);
+      for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.shownChunk, false);
     }
     const count = news.removed.length + news.whole.length + news.motions.length + news.states.length;
     if (count > 0 || news.covers !== undefined) peer.send("ghosts", { zone: zone.name, ...news });
@@ -66,10 +66,11 @@ export class GhostSender {
       const { id, hops, chunk } = entity;
       if (unshare(entity, peer)) news.removed.push([id, hops, chunk && { x: chunk.x, z: chunk.z }]);
     } else if (!held || resend || entity.traitsChanged) {
-      if (!held) entity.sharedWith = [...(entity.sharedWith ?? []), peer.id];
+      if (!held) asCluster(entity).sharedWith = [...(entity.sharedWith ?? []), peer.id];
       news.whole.push([{ ...snapshotOf(entity), timers: undefined, letterMarks: undefined }, motionOf(entity)]);
     } else {
-      if (entity.record.tick === entity.zone.tick || entity.chunk !== entity.was) news.motions.push(motionOf(entity));
+      if (entity.motion.tick === entity.zone.tick || entity.chunk !== entity.shownChunk)
+        news.motions.push(motionOf(entity));
       if (entity.dirtyFields) news.states.push([entity.id, changedState(entity, entity.dirtyFields)]);
     }
   }
@@ -85,12 +86,12 @@ export class GhostSender {
 function unshare(entity: ZoneEntity, peer: Peer): boolean {
   if (!entity.sharedWith?.includes(peer.id)) return false;
   const others = entity.sharedWith.filter((shard) => shard !== peer.id);
-  entity.sharedWith = others.length > 0 ? others : undefined;
+  asCluster(entity).sharedWith = others.length > 0 ? others : undefined;
   return true;
 }
 
 function motionOf(entity: ZoneEntity): Motion {
-  const { id, record, teleports } = entity;
+  const { id, motion: record, teleports } = entity;
   const { x, z } = entity.chunk ?? { x: 0, z: 0 };
   const motion: Motion = [id, record.tick, record.x, record.y, record.z, record.velocity, record.yaw, x, z, teleports];
   if (entity.pose !== 0) motion.push(entity.exposed.animation);

@@ -1,7 +1,7 @@
 import type { ChunkPosition } from "../../aoi/chunk-grid.js";
 import { MotionRecord, UNITS_PER_METRE, unpackYaw, velocityUnits } from "../../protocol/motion-record.js";
 import type { Shard } from "../../shard/shard.js";
-import { ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster, asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { applyPose, applySnapshot, applyState, type Snapshot } from "../../zone/entities/snapshot.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
@@ -55,15 +55,15 @@ export class Ghosts {
   /** Turns an entity that this shard ran into a ghost, in place, so that its viewers notice nothing. */
   demote(entity: ZoneEntity, to: string, hops: number): void {
     this.reassign(entity, to, hops);
-    entity.steering = entity.sharedWith = undefined;
+    asSession(entity).steering = asCluster(entity).sharedWith = undefined;
     this.zone.roster.review(entity);
     this.zone.timers.review(entity);
-    if (entity.record.velocity !== 0) this.zone.movingGhosts.add(entity);
+    if (entity.motion.velocity !== 0) this.zone.movingGhosts.add(entity);
     else entity.body.vx = entity.body.vy = entity.body.vz = 0;
   }
 
   promote(ghost: ZoneEntity): void {
-    ghost.ghostOf = undefined;
+    asCluster(ghost).ghostOf = undefined;
     this.unconfirmed.delete(ghost);
     this.zone.movingGhosts.delete(ghost);
   }
@@ -105,8 +105,8 @@ export class Ghosts {
   }
 
   private reassign(entity: ZoneEntity, to: string, hops: number): void {
-    entity.ghostOf = to;
-    entity.hops = hops;
+    asCluster(entity).ghostOf = to;
+    asCluster(entity).hops = hops;
     this.doubt(entity);
   }
 
@@ -125,7 +125,7 @@ export class Ghosts {
     const kind = zone.host.catalog.entities.find(snapshot.type);
     if (!kind || (known && (!known.isGhost || known.hops > snapshot.hops))) return;
     const ghost = known ?? new ZoneEntity(zone, kind, snapshot.id, snapshot.name);
-    ghost.ghostOf = peer.id;
+    asCluster(ghost).ghostOf = peer.id;
     this.unconfirmed.delete(ghost);
     applySnapshot(ghost, snapshot);
     if (!known) zone.add(ghost, { x: motion[7], z: motion[8] });
@@ -147,10 +147,10 @@ export class Ghosts {
     body.vz = velocityUnits(velocity, 2) / UNITS_PER_METRE;
     body.yaw = unpackYaw(yaw);
     applyPose(ghost, animation);
-    ghost.simulatedTo = zone.movedTo;
-    ghost.warped ||= teleports !== ghost.teleports;
-    ghost.teleports = teleports;
-    ghost.mustRecord = true;
+    asTick(ghost).simulatedTo = zone.movedTo;
+    asTick(ghost).warped ||= teleports !== ghost.teleports;
+    asTick(ghost).teleports = teleports;
+    asTick(ghost).motionDue = true;
     ghost.touch();
     zone.grid.adopt(ghost, chunkX, chunkZ);
     if (velocity === 0) zone.movingGhosts.delete(ghost);

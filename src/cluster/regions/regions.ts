@@ -55,7 +55,7 @@ export class Regions {
   }
 
   /** Whether a later load of the region that spawned the entity has replaced it. */
-  hasReplaced({ origin }: ZoneEntity): boolean {
+  hasReplaced({ stored: { origin } }: ZoneEntity): boolean {
     if (!origin) return false;
     const [zone, region] = origin.region.split(" ");
     return origin.generation < (this.plan[zone]?.generations[Number(region)] ?? 0);
@@ -181,7 +181,7 @@ export class Regions {
       const stamp = (entity: ZoneEntity): void => {
         // A first population that failed is tried again at the next load, so none of it may stay.
         if (!ran && isNew) zone.world.despawn(entity);
-        else if (!entity.persistent) entity.origin = { region: `${zone.name} ${region}`, generation };
+        else if (!entity.persistent) entity.store({ origin: { region: `${zone.name} ${region}`, generation } });
       };
       spawned.forEach(stamp);
       const done = markStep(border, ran || !isNew ? { area, generation } : mark, "");

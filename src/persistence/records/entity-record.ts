@@ -3,7 +3,7 @@ import type { Catalog } from "../../game/catalog.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Logic } from "../../zone/contract/logic.js";
 import { synchronous } from "../../zone/contract/synchronous.js";
-import type { Snapshot } from "../../zone/entities/snapshot.js";
+import { type Snapshot, snapshotSchema } from "../../zone/entities/snapshot.js";
 
 export const RECORD_FORMAT = 1;
 
@@ -34,38 +34,8 @@ export interface EntityRecord extends Snapshot {
   isNew?: boolean;
 }
 
-const triple = z.tuple([z.number(), z.number(), z.number()]);
-const named = z.record(z.string(), z.unknown());
 const recordSchema: z.ZodType<EntityRecord> = z.looseObject({
-  id: z.int().positive(),
-  type: z.string(),
-  name: z.string(),
-  zone: z.string(),
-  position: triple,
-  yaw: z.number(),
-  state: named,
-  hops: z.int(),
-  character: z.string().optional(),
-  velocity: triple.optional(),
-  airborne: z.boolean().optional(),
-  maxSpeed: z.number().optional(),
-  animation: z.string().optional(),
-  owner: z.int().optional(),
-  visibility: z.enum(["nearby", "ruled", "everywhere"]).optional(),
-  overrides: z.array(z.tuple([z.int(), z.boolean()])).optional(),
-  groups: z.array(z.tuple([z.string(), z.boolean()])).optional(),
-  size: z.object({ radius: z.number(), height: z.number() }).optional(),
-  timers: z.array(z.looseObject({ at: z.number(), name: z.string(), args: named, key: z.string() })).optional(),
-  areas: z.array(z.string()).optional(),
-  letterMarks: z.array(z.tuple([z.string(), z.number()])).optional(),
-  home: z
-    .looseObject({
-      zone: z.string(),
-      position: triple,
-      airborne: z.boolean().optional(),
-      areas: z.array(z.string()).optional(),
-    })
-    .optional(),
+  ...snapshotSchema.shape,
   online: z.object({ account: z.string(), login: z.string() }).optional(),
   isNew: z.boolean().optional(),
 });

@@ -1,6 +1,6 @@
 import type { Clock } from "../../base/clock.js";
 import { NinegridError } from "../../game/errors.js";
-import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster, type ZoneEntity } from "../../zone/entities/entity.js";
 import { type Snapshot, snapshotOf } from "../../zone/entities/snapshot.js";
 import type { Step } from "../contract/store.js";
 import type { Journal } from "../journal/journal.js";
@@ -171,7 +171,7 @@ export class Holdings {
       throw new NinegridError("store_unavailable");
     }
     if (await this.journal.confirm(this.stepsFor(entities))) return;
-    for (const entity of entities) entity.unsaved = true;
+    for (const entity of entities) asCluster(entity).unsaved = true;
     // They are all about to be written again.
     if (this.mending) throw new NinegridError("store_unavailable");
     for (const holding of unlisted) holding.indexed = false;
@@ -212,7 +212,7 @@ export class Holdings {
     const record: EntityRecord = snapshotOf(entity);
     if (holding.online) record.online = holding.online;
     if (holding.isNew) record.isNew = true;
-    entity.unsaved = false;
+    asCluster(entity).unsaved = false;
     holding.written = true;
     const put: Step = {
       op: "put",

@@ -4,12 +4,13 @@ import { playerKey, TABLES } from "../../persistence/records/entity-record.js";
 import type { Shard } from "../../shard/shard.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
+import { zoneOf } from "../../zone/zone.js";
 import { parseRoomId } from "../model/room-record.js";
 
 /** A character whom the game hides looks just like one who is offline, or who never existed. */
 export async function findFriends(shard: Shard, asker: ZoneEntity, characters: string[]): Promise<Friend[]> {
   if (shard.journal.stalled) throw new NinegridError("store_unavailable");
-  const { hooks, world } = asker.zone;
+  const { hooks, world } = zoneOf(asker);
   const { logic } = hooks;
   const mayFind = async (character: string): Promise<boolean> => {
     try {

@@ -9,6 +9,7 @@ import { synchronous } from "../../zone/contract/synchronous.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
 import type { RoomLink } from "../../zone/entities/host.js";
+import { viewerOf } from "../../zone/replicate/viewer.js";
 import { notifyLocal } from "../../zone/simulate/events.js";
 import { Zone, type ZoneMap } from "../../zone/zone.js";
 import { withChanges } from "../model/properties.js";
@@ -84,7 +85,8 @@ export class HostedRoom implements RoomLink {
     this.run("join", (logic, world, room) => logic.join?.(world, room, publicPlayer(player)));
   }
 
-  greet({ viewer }: ZoneEntity): void {
+  greet(player: ZoneEntity): void {
+    const viewer = viewerOf(player);
     if (!viewer) return;
     const { id, name, zone, lobby, settings, properties } = this.record;
     const players = this.members.map(playerOf);
@@ -97,7 +99,8 @@ export class HostedRoom implements RoomLink {
     if (seat?.id !== player.id) return;
     this.run("leave", (logic, world, room) => logic.leave?.(world, room, publicPlayer(player)));
     this.free(seat);
-    if (player.viewer) player.viewer.notices = player.viewer.notices.filter((notice) => !isRoomNews(notice));
+    const viewer = viewerOf(player);
+    if (viewer) viewer.notices = viewer.notices.filter((notice) => !isRoomNews(notice));
   }
 
   free(seat: Seat): void {

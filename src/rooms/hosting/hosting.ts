@@ -107,7 +107,9 @@ export class Hosting {
 
   private empty(room: HostedRoom): void {
     if (room.gone || room.recovering || this.shard.ended) return;
-    const guests = [...room.zone.entities.values()].filter((each) => each.isPlayer || each.home || each.destination);
+    const guests = [...room.zone.entities.values()].filter(
+      (each) => each.isPlayer || each.returnPoint || each.destination,
+    );
     for (const guest of guests) if (!guest.destination) this.shard.rooms.journeys.sendHome(guest);
     if (guests.length > 0) room.tick(true);
     else this.delete(room, true);

@@ -1,7 +1,7 @@
 import type { Row, Step } from "../../persistence/contract/store.js";
 import type { EntityRecord } from "../../persistence/records/entity-record.js";
 import type { Shard } from "../../shard/shard.js";
-import { homeward } from "../../zone/entities/snapshot.js";
+import { atReturnPoint } from "../../zone/entities/snapshot.js";
 import {
   decodeRoom,
   deleteSteps,
@@ -63,7 +63,7 @@ export class RoomRecovery {
     if (name === undefined || this.shard.zones.has(record.zone)) return record;
     const [row] = await this.shard.store.read(ROOMS, [name]);
     if (row && (this.decode(name, row)?.id ?? record.zone) === record.zone) return "elsewhere";
-    return record.home || record.character ? homeward(record) : "ended";
+    return record.home || record.character ? atReturnPoint(record) : "ended";
   }
 
   private async seize(dead: string, name: string, row: Row | undefined): Promise<void> {

@@ -4,8 +4,9 @@ import type { ErrorCode } from "../../game/errors.js";
 import type { Session } from "../../session/play/session.js";
 import type { Shard } from "../../shard/shard.js";
 import { eventNotice } from "../../zone/contract/notices.js";
-import type { ZoneEntity } from "../../zone/entities/entity.js";
-import { homeward } from "../../zone/entities/snapshot.js";
+import { asCluster, type ZoneEntity } from "../../zone/entities/entity.js";
+import { atReturnPoint } from "../../zone/entities/snapshot.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { HostedRoom } from "../hosting/hosted-room.js";
 import type { RoomMessages } from "../model/messages.js";
 import { parseRoomId } from "../model/room-record.js";
@@ -39,13 +40,13 @@ export class Journeys {
     if (this.underway.get(player)?.room === room) return;
     this.cancel(player);
     if (player.zone.name === room) {
-      if (shard.rooms.hosting.byId(room)?.record.phase === "live") player.destination = undefined;
+      if (shard.rooms.hosting.byId(room)?.record.phase === "live") asCluster(player).destination = undefined;
       return;
     }
     const { min, max } = shard.rooms.hosting.typeOf(parseRoomId(room)?.zone ?? "").settings.world;
     const now = shard.clock.now();
     this.underway.set(player, { room, host, startedAt: now, listedAt: now });
-    player.destination = { zone: room, position: { x: (min.x + max.x) / 2, z: (min.z + max.z) / 2 } };
+    asCluster(player).destination = { zone: room, position: { x: (min.x + max.x) / 2, z: (min.z + max.z) / 2 } };
     shard.handoffs.review(player);
   }
 
@@ -53,11 +54,11 @@ export class Journeys {
   sendHome(entity: ZoneEntity): void {
     const { borders, handoffs } = this.shard;
     this.cancel(entity, "room_closed");
-    if (!entity.zone.room) return;
-    const { home } = entity;
+    if (!zoneOf(entity).room) return;
+    const { returnPoint: home } = entity;
     const [x, y, z] = home?.position ?? [0, 0, 0];
     const aloft = home?.airborne || borders.get(home?.zone ?? "")?.zone.settings.movement.gravity;
-    entity.destination =
+    asCluster(entity).destination =
       home && borders.has(home.zone)
         ? { zone: home.zone, position: aloft ? { x, y, z } : { x, z }, areas: home.areas }
         : { zone: "main", position: { x, z } };
@@ -91,14 +92,14 @@ export class Journeys {
     const { home } = travellers[0].snapshot;
     return travellers.map((traveller) => ({
       ...traveller,
-      snapshot: homeward({ ...traveller.snapshot, home: traveller.snapshot.home ?? home }),
+      snapshot: atReturnPoint({ ...traveller.snapshot, home: traveller.snapshot.home ?? home }),
       from: traveller.from === home?.zone ? undefined : traveller.from,
     }));
   }
 
   arrived({ entity }: Session): void {
     const { hosting } = this.shard.rooms;
-    if (entity.zone.room) hosting.byId(entity.zone.name)?.enter(entity);
+    if (zoneOf(entity).room) hosting.byId(entity.zone.name)?.enter(entity);
     const refusal = this.turnedAway.get(entity.id);
     if (!refusal) return;
     this.turnedAway.delete(entity.id);
@@ -126,7 +127,7 @@ export class Journeys {
     this.hostFor(player)?.send("roomRelease", release);
     this.hearRelease(release);
     this.underway.delete(player);
-    if (player.destination?.zone === journey.room) player.destination = undefined;
+    if (player.destination?.zone === journey.room) asCluster(player).destination = undefined;
     if (code) this.tellFailure(player, code);
   }
 

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import fastifyStatic from "@fastify/static";
 import type { FastifyInstance, FastifySchema } from "fastify";
 import { z } from "zod";
+import type { Log } from "../../base/log.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Log } from "../../zone/entities/host.js";
 import { CACHE_AND_ASK, CACHE_FOR_EVER, isFresh, jsonSchema, refusalSchema, useCodedRefusals } from "./asset-http.js";
 import { type Scan, type ScannedFile, scanFolder, stampOf } from "./content-scan.js";
 

@@ -1,8 +1,8 @@
 import { inspect } from "node:util";
 import { z } from "zod";
+import type { Log } from "../../base/log.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Authenticate, Credentials, Identity } from "../../session/ports/connection.js";
-import type { Log } from "../../zone/entities/host.js";
 import type { Config } from "../config/index.js";
 import { isLoopback } from "./address.js";
 import { type Claims, tokenVerifier } from "./tokens.js";

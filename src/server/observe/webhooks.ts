@@ -1,7 +1,7 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Log } from "../../base/log.js";
 import type { Fact } from "../../session/ports/webhook-events.js";
-import type { Log } from "../../zone/entities/host.js";
 import { VERSION } from "./version.js";
 
 const ENCODED_SECRET = "whsec_";

@@ -12,10 +12,10 @@ import {
 import { accountStep, indexStep, unclaimSteps } from "../../persistence/records/owner-steps.js";
 import { PROTOCOL_VERSION } from "../../protocol/version.js";
 import { storeKey } from "../../zone/contract/checks.js";
-import { ZoneEntity } from "../../zone/entities/entity.js";
+import { asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
-import { applySnapshot, homeward, snapshotOf } from "../../zone/entities/snapshot.js";
-import type { Zone } from "../../zone/zone.js";
+import { applySnapshot, atReturnPoint, snapshotOf } from "../../zone/entities/snapshot.js";
+import { type Zone, zoneOf } from "../../zone/zone.js";
 import { loginOf, Session } from "../play/session.js";
 import type { Identity } from "../ports/connection.js";
 import type { RequestOf, SessionHost } from "../ports/router.js";
@@ -134,7 +134,7 @@ export class Login {
     try {
       const record = decodeRecord(key, row.value, this.host.catalog, this.host.logic);
       // Logging out of a room leaves it.
-      return record.home ? homeward(record) : record;
+      return record.home ? atReturnPoint(record) : record;
     } catch (error) {
       this.host.log.error({ err: error }, "A login was refused because its record cannot be read");
       throw new NinegridError("unreadable_record");
@@ -190,13 +190,13 @@ export class Login {
     try {
       await this.runJoinHook(entity, isNew);
       holding.isNew = false;
-      const { zone } = entity;
+      const zone = zoneOf(entity);
       // A ghost of the player's last login may not have been withdrawn yet.
       const ghost = zone.entities.get(entity.id);
       if (ghost) zone.remove(ghost);
       zone.add(entity);
     } catch (error) {
-      entity.gone = true;
+      asTick(entity).gone = true;
       // What the hook saved may be half of a trade, so then its changes stand.
       const changed = holding.saved && encodeRecord({ ...snapshotOf(entity), isNew: offline.isNew });
       await host.holdings.release(entity, changed || (row?.value ?? encodeRecord(offline)));
@@ -220,7 +220,7 @@ export class Login {
       identity.name,
     );
     if (record) applySnapshot(entity, { ...record, hops: record.hops + 1, areas: undefined });
-    entity.character = identity.character;
+    asSession(entity).character = identity.character;
     const { min, max } = zone.settings.world;
     const { x, y, z } = storedZone ? entity.body : { x: (min.x + max.x) / 2, y: 0, z: (min.z + max.z) / 2 };
     // The terrain or the world's size may have changed since the save.
@@ -230,7 +230,7 @@ export class Login {
   }
 
   private async runJoinHook(entity: ZoneEntity, isNew: boolean): Promise<void> {
-    const { hooks, world, joining } = entity.zone;
+    const { hooks, world, joining } = zoneOf(entity);
     const join = async (): Promise<void> =>
       hooks.logic.join?.(world, publicPlayer(entity), { isNew, params: this.hello.params });
     joining.set(entity.id, entity);

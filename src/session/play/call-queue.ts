@@ -4,6 +4,7 @@ import type { Catalog } from "../../game/catalog.js";
 import { type ErrorCode, NinegridError } from "../../game/errors.js";
 import { failureBytes, replyBytes } from "../../zone/contract/notices.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { RequestOf, SessionHost } from "../ports/router.js";
 import { readAllValues } from "./controls.js";
 import type { Session } from "./session.js";
@@ -144,7 +145,7 @@ export class CallQueue {
 
   private invoke({ command, values, viewTime }: Call): unknown {
     const { entity, viewer } = this.session;
-    const { zone } = entity;
+    const zone = zoneOf(entity);
     if (command.perSecond !== undefined) this.spend(command, command.perSecond);
     const args = command.args.toObject(values);
     const builtIn = this.host.builtInCommands.get(command.name);
@@ -219,7 +220,7 @@ export class CallQueue {
       if (meant) return failureBytes(number, error);
       if (EXPECTED.has(error.code)) return failureBytes(number, new NinegridError(error.code));
     }
-    this.session.entity.zone.hooks.failed(`commands.${command.name}`, error);
+    zoneOf(this.session.entity).hooks.failed(`commands.${command.name}`, error);
     return failureBytes(number, new NinegridError("hook_failed"));
   }
 }

@@ -2,8 +2,9 @@ import { NinegridError } from "../../game/errors.js";
 import type { Shape } from "../../game/shape.js";
 import { ByteReader } from "../../protocol/bytes.js";
 import { readValue, readValues } from "../../protocol/values.js";
-import type { ZoneEntity } from "../../zone/entities/entity.js";
-import { Steering } from "../../zone/simulate/steering.js";
+import { asSession, type ZoneEntity } from "../../zone/entities/entity.js";
+import { Steering, steeringOf } from "../../zone/simulate/steering.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { RequestOf } from "../ports/router.js";
 import type { Session } from "./session.js";
 
@@ -19,7 +20,7 @@ export function readAllValues(bytes: Uint8Array, shape: Shape): unknown[] {
 /** Inputs, reports and writes of owner-writable fields. */
 export function applyControl(session: Session, request: RequestOf<"input" | "report" | "write">): void {
   const player = session.entity;
-  const { zone } = player;
+  const zone = zoneOf(player);
   const entity = request.entity === 0 ? player : zone.entities.get(request.entity);
   // Ownership may have changed while the message was on its way, so this is no fault of the client.
   if (!entity || entity.ownerId !== player.id || entity.isGhost) return;
@@ -29,13 +30,14 @@ export function applyControl(session: Session, request: RequestOf<"input" | "rep
   }
   if (request.sequence <= session.inputSequence) return;
   session.inputSequence = request.sequence;
-  if (!entity.steering) {
-    entity.steering = new Steering(entity);
-    entity.steering.ackDue = true;
+  let steering = steeringOf(entity);
+  if (!steering) {
+    steering = asSession(entity).steering = new Steering(entity);
+    steering.ackDue = true;
   }
 
   // A message of the wrong mode may be left over from the zone before.
-  const { reports } = entity.steering;
+  const { reports } = steering;
   if (request.kind === "report") reports?.accept(request);
   else if (!reports) {
     const shape = zone.host.catalog.input;
@@ -44,7 +46,7 @@ export function applyControl(session: Session, request: RequestOf<"input" | "rep
     const length = Math.max(1, Math.sqrt(x * x + z * z));
     // A direction that is a hair over 1 from rounding is left as the client predicted it; the step caps it too.
     const scale = length > 1.001 ? 1 / length : 1;
-    entity.steering.accept({ sequence, time, x: x * scale, z: z * scale, yaw, jump, fields }, zone.host.now());
+    steering.accept({ sequence, time, x: x * scale, z: z * scale, yaw, jump, fields }, zone.host.now());
   }
 }
 

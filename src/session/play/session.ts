@@ -3,10 +3,11 @@ import { NinegridError } from "../../game/errors.js";
 import type { Online } from "../../persistence/records/entity-record.js";
 import { peersFrame, welcomeFrame } from "../../protocol/control-frames.js";
 import type { Request } from "../../protocol/requests.js";
-import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { asSession, type ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
 import { Viewer } from "../../zone/replicate/viewer.js";
 import { Steering } from "../../zone/simulate/steering.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { Gate } from "../entry/client-socket.js";
 import type { SessionHost } from "../ports/router.js";
 import { who } from "../ports/webhook-events.js";
@@ -41,9 +42,9 @@ export class Session {
     this.token = token ?? `${online.login} ${host.secret()}`;
     this.viewer = new Viewer(entity);
     this.calls = new CallQueue(host, this);
-    entity.viewer = this.viewer;
-    entity.steering ??= new Steering(entity);
-    entity.zone.viewers.add(this.viewer);
+    asSession(entity).viewer = this.viewer;
+    asSession(entity).steering ??= new Steering(entity);
+    zoneOf(entity).viewers.add(this.viewer);
     host.sessions.add(this);
   }
 
@@ -54,7 +55,7 @@ export class Session {
       return;
     }
     const { host, entity, viewer } = this;
-    const { settings, name, map } = entity.zone;
+    const { settings, name, map } = zoneOf(entity);
     this.takeGate()?.close(new NinegridError("timed_out", "The session was resumed on another socket."));
     this.cancelExpiry?.();
     this.awayUntil = undefined;
@@ -82,7 +83,7 @@ export class Session {
         catalog: host.catalog,
       }),
     );
-    entity.zone.room?.greet(entity);
+    zoneOf(entity).room?.greet(entity);
     const peers = host.router.peerUrls();
     if (peers.length > 0) gate.connection.send(peersFrame(peers));
   }
@@ -122,15 +123,15 @@ export class Session {
     this.state = "gone";
     this.cancelExpiry?.();
     this.calls.abandon();
-    this.entity.zone.viewers.delete(this.viewer);
-    this.entity.viewer = this.entity.steering = undefined;
+    zoneOf(this.entity).viewers.delete(this.viewer);
+    asSession(this.entity).viewer = asSession(this.entity).steering = undefined;
     this.host.sessions.delete(this);
     return this.takeGate();
   }
 
   private async close(reason: NinegridError): Promise<void> {
     const { host, entity } = this;
-    const { zone } = entity;
+    const zone = zoneOf(entity);
     this.state = "closing";
     this.cancelExpiry?.();
     await this.calls.finish();

@@ -1,11 +1,11 @@
 import type { Clock } from "../../base/clock.js";
+import type { Log } from "../../base/log.js";
 import type { Catalog } from "../../game/catalog.js";
 import type { Store } from "../../persistence/contract/store.js";
 import type { Journal } from "../../persistence/journal/journal.js";
 import type { Holdings } from "../../persistence/records/owned-records.js";
 import type { Request } from "../../protocol/requests.js";
 import type { Logic } from "../../zone/contract/logic.js";
-import type { Log } from "../../zone/entities/host.js";
 import type { Snapshot } from "../../zone/entities/snapshot.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Gate } from "../entry/client-socket.js";

@@ -1,4 +1,5 @@
 import type { ErrorCode } from "../../game/errors.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { Session } from "../play/session.js";
 
 interface Who {
@@ -17,6 +18,7 @@ export type Fact =
   | { type: "room_created" | "room_disposed"; data: { room: string; zone: string } };
 
 export function who({ online, entity }: Session): Who {
-  const { character, name, id, zone } = entity;
+  const { character, name, id } = entity;
+  const zone = zoneOf(entity);
   return { account: online.account, character, name, id, zone: zone.map.name };
 }

@@ -3,26 +3,46 @@ import { NinegridError } from "../../game/errors.js";
 import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
 import type { Audience, Filter, HitFilter, LaunchOptions, RayHit, SpawnOptions, Target } from "../contract/api.js";
 import { checkPlace, checkVector, finite, idOf, label } from "../contract/checks.js";
+import type { Letter } from "../contract/letter.js";
 import type { Room, WorldRooms } from "../contract/room-api.js";
-import { ZoneEntity } from "../entities/entity.js";
-import type { EntityHandle } from "../entities/entity-handle.js";
-import type { Letter, UntypedRecords } from "../entities/host.js";
-import { emit } from "../simulate/events.js";
-import { hitQuery, near, nearest, overlap, raycast } from "../simulate/queries.js";
-import type { Zone } from "../zone.js";
+import { type EntityZone, ZoneEntity } from "../entities/entity.js";
+import type { EntityTable } from "../entities/entity-table.js";
+import type { ExposedEntity } from "../entities/exposed-entity.js";
+import type { Hooks } from "../entities/hooks.js";
+import type { HostServices, RoomLink, UntypedRecords } from "../entities/host.js";
+import type { Roster } from "../entities/roster.js";
+import type { Areas } from "../simulate/areas.js";
+import { type EventZone, emit } from "../simulate/events.js";
+import type { Projectiles } from "../simulate/projectiles.js";
+import { type HitZone, hitQuery, near, nearest, overlap, raycast } from "../simulate/queries.js";
 
 const SPAWN_OPTIONS = ["position", "name", "yaw", "maxSpeed", "owner", "visibility", "size", "state"];
 const LAUNCH_OPTIONS = ["type", "from", "origin", "velocity", "seconds", "gravity", "radius", "compensate"];
 const FILTER = ["type", "except"];
 const HIT_FILTER = [...FILTER, "seenBy"];
 
-const expose = (entity: ZoneEntity): EntityHandle => entity.exposed;
+type WorldZone = EntityZone &
+  EventZone &
+  HitZone &
+  Pick<EntityTable, "add" | "find"> & {
+    readonly host: Omit<HostServices, "log" | "counters">;
+    readonly room?: Pick<RoomLink, "handle">;
+    readonly stopped: boolean;
+    readonly hooks: Pick<Hooks, "actor" | "warn">;
+    readonly roster: Pick<Roster, "of">;
+    readonly areas: Pick<Areas, "leaveAll">;
+    readonly projectiles: Pick<Projectiles, "launch">;
+    rooms(): WorldRooms;
+    transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
+  };
+
+const expose = (entity: ZoneEntity): ExposedEntity => entity.exposed;
 
 /** The object behind the public `World`: it checks the game's arguments and hands the work on. */
 export class ZoneWorld {
-  readonly #zone: Zone;
+  readonly #zone: WorldZone;
 
-  constructor(zone: Zone) {
+  constructor(zone: WorldZone) {
     this.#zone = zone;
   }
 
@@ -43,7 +63,7 @@ export class ZoneWorld {
   }
 
   get rooms(): WorldRooms {
-    return this.#zone.host.roomsOf(this.#zone);
+    return this.#zone.rooms();
   }
 
   random(): number {
@@ -54,7 +74,7 @@ export class ZoneWorld {
     return this.#zone.physics.heightAt(finite("x", x), finite("z", z));
   }
 
-  spawn(type: string, options: SpawnOptions<unknown>): EntityHandle {
+  spawn(type: string, options: SpawnOptions<unknown>): ExposedEntity {
     const zone = this.#zone;
     zone.assertOpen();
     if (zone.stopped) throw new NinegridError("shutting_down", "The shard has stopped, so nothing can be spawned.");
@@ -85,27 +105,27 @@ export class ZoneWorld {
     if (!entity.gone) this.#zone.host.despawn(entity);
   }
 
-  get(id: number, type?: string): EntityHandle | undefined {
+  get(id: number, type?: string): ExposedEntity | undefined {
     const kind = type === undefined ? undefined : this.#zone.host.catalog.entities.get(type);
     const entity = this.#zone.find(id);
     return kind === undefined || entity?.kind === kind ? entity?.exposed : undefined;
   }
 
-  entities(type: string): EntityHandle[] {
+  entities(type: string): ExposedEntity[] {
     return this.#zone.roster.of(this.#zone.host.catalog.entities.get(type).index).map(expose);
   }
 
-  members(group: string): EntityHandle[] {
+  members(group: string): ExposedEntity[] {
     return Array.from(this.#zone.sight.groups.get(group) ?? [], expose);
   }
 
-  near(centre: Vec2, radius: number, filter: Filter<string> = {}): EntityHandle[] {
+  near(centre: Vec2, radius: number, filter: Filter<string> = {}): ExposedEntity[] {
     checkPlace("centre", centre);
     checkOptions("near", filter, FILTER);
     return near(this.#zone, centre, finite("radius", radius, 0), filter).map(expose);
   }
 
-  nearest(centre: Vec2, radius: number, filter: Filter<string> = {}): EntityHandle | undefined {
+  nearest(centre: Vec2, radius: number, filter: Filter<string> = {}): ExposedEntity | undefined {
     checkPlace("centre", centre);
     checkOptions("nearest", filter, FILTER);
     return nearest(this.#zone, centre, finite("radius", radius, 0), filter)?.exposed;
@@ -117,7 +137,7 @@ export class ZoneWorld {
     return this.#zone.physics.raycast(from, to) >= 1;
   }
 
-  raycast(from: Vec3, to: Vec3, filter: HitFilter<string> = {}): RayHit<EntityHandle> | undefined {
+  raycast(from: Vec3, to: Vec3, filter: HitFilter<string> = {}): RayHit<ExposedEntity> | undefined {
     checkVector("from", from);
     checkVector("to", to);
     checkOptions("raycast", filter, HIT_FILTER);
@@ -125,7 +145,7 @@ export class ZoneWorld {
     return hit && { ...hit, entity: hit.entity?.exposed };
   }
 
-  overlap(centre: Vec3, radius: number, filter: HitFilter<string> = {}): EntityHandle[] {
+  overlap(centre: Vec3, radius: number, filter: HitFilter<string> = {}): ExposedEntity[] {
     checkVector("centre", centre);
     checkOptions("overlap", filter, HIT_FILTER);
     const query = { ...hitQuery(this.#zone, filter), radius: finite("radius", radius, 0) };
@@ -165,10 +185,10 @@ export class ZoneWorld {
     return this.#guarded("save", save());
   }
 
-  transact<R>(targets: readonly Target[], change: (...entities: EntityHandle[]) => R): Promise<R> {
+  transact<R>(targets: readonly Target[], change: (...entities: ExposedEntity[]) => R): Promise<R> {
     if (!Array.isArray(targets)) throw misfit("transact's first argument", "an array of entities", targets);
     if (typeof change !== "function") throw misfit("transact's second argument", "a function", change);
-    const run = this.#zone.host.transact(this.#zone, targets.map(idOf), (entities) => change(...entities.map(expose)));
+    const run = this.#zone.transact(targets.map(idOf), (entities) => change(...entities.map(expose)));
     return this.#guarded("transact", run);
   }
 

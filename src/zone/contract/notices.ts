@@ -4,7 +4,7 @@ import type { Shape } from "../../game/shape.js";
 import { ByteWriter } from "../../protocol/bytes.js";
 import { FAILURE_TAG, FIRST_EVENT_TAG, REPLY_TAG } from "../../protocol/tags.js";
 import { writeValues } from "../../protocol/values.js";
-import type { Letter } from "../entities/host.js";
+import type { Letter } from "./letter.js";
 
 const LONGEST_MESSAGE = 500;
 const out = new ByteWriter();

@@ -1,11 +1,21 @@
+import type { Shape } from "../../game/shape.js";
 import { ByteWriter } from "../../protocol/bytes.js";
 import { END_KEY, FIRST_FIELD_KEY, OWNER_KEY } from "../../protocol/tags.js";
 import { writeValue } from "../../protocol/values.js";
-import type { ZoneEntity } from "./entity.js";
+
+interface Stateful {
+  readonly kind: { readonly shape: Shape };
+  readonly name: string;
+  readonly handle: number;
+  readonly values: readonly unknown[];
+  readonly dirtyFields: readonly number[] | undefined;
+  readonly ownerId: number;
+  readonly ownerChanged: boolean;
+}
 
 const out = new ByteWriter();
 
-export function encodeShow(entity: ZoneEntity): Uint8Array {
+export function encodeShow(entity: Stateful): Uint8Array {
   out.reset();
   out.string(entity.name);
   out.varint(entity.ownerId);
@@ -16,7 +26,7 @@ export function encodeShow(entity: ZoneEntity): Uint8Array {
 }
 
 /** The entity's entry in a frame's `changes`, for its changed fields of one scope, or for `all` of that scope. */
-export function encodeChanges(entity: ZoneEntity, scope: "public" | "owner", all = false): Uint8Array | undefined {
+export function encodeChanges(entity: Stateful, scope: "public" | "owner", all = false): Uint8Array | undefined {
   out.reset();
   out.varint(entity.handle);
   const empty = out.length;

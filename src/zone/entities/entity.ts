@@ -1,100 +1,144 @@
 import type { Chunk, ChunkPosition } from "../../aoi/chunk-grid.js";
+import type { View } from "../../aoi/view.js";
 import type { Catalog } from "../../game/catalog.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Place, Vec3 } from "../../game/geometry.js";
 import type { Body } from "../../game/motion.js";
 import { createState } from "../../game/state.js";
+import type { Physics } from "../../movement/physics.js";
+import type { AckFields } from "../../protocol/frame-writer.js";
 import { MotionRecord } from "../../protocol/motion-record.js";
 import type { HitSize, Visibility } from "../contract/api.js";
 import type { Notice } from "../contract/notices.js";
-import type { Viewer } from "../replicate/viewer.js";
-import type { Steering } from "../simulate/steering.js";
-import type { Zone } from "../zone.js";
+import type { TickState } from "../contract/tick-state.js";
 import { encodeShow } from "./encode-state.js";
-import { EntityHandle } from "./entity-handle.js";
-import type { Destination } from "./host.js";
-import type { Home } from "./snapshot.js";
-import type { Timer } from "./timers.js";
+import { ExposedEntity } from "./exposed-entity.js";
+import type { Destination, Stored } from "./stored.js";
 
 export type EntityKind = Catalog["entities"]["list"][number];
 
-/** The load of a region that spawned an entity which is not stored. A later load replaces it. */
-export interface Origin {
-  region: string;
-  generation: number;
+export const USUAL_SIZE: HitSize = Object.freeze({ radius: 0.5, height: 1.8 });
+export const NOTHING_STORED: Stored = Object.freeze({});
+
+/** What an entity needs from the zone that it is in. Code above this folder gets the rest from `zoneOf`. */
+export interface EntityZone extends TickState {
+  readonly name: string;
+  readonly physics: Physics;
+  readonly host: { readonly catalog: Catalog; displaced(entity: ZoneEntity): void };
+  readonly sight: { update(entity: ZoneEntity, change: () => void): void };
+  readonly timers: {
+    start(entity: ZoneEntity, seconds: number, name: string, args: unknown, key: string): void;
+    cancel(entity: ZoneEntity, key: string): void;
+    review(entity: ZoneEntity): void;
+  };
+  readonly touched: ZoneEntity[];
+  widestRadius: number;
+  locate(entity: ZoneEntity): void;
+  assertOpen(): void;
 }
 
-export const USUAL_SIZE: HitSize = Object.freeze({ radius: 0.5, height: 1.8 });
+/** A player's client, as the simulation sees it. */
+export interface EntityViewer {
+  readonly view: View<ZoneEntity>;
+  /** Undefined while the client is away. */
+  readonly outlet: object | undefined;
+  readonly viewTime: number;
+  readonly privateChanges: Uint8Array[];
+  notify(notice: Notice): void;
+  acknowledge(steering: AckFields): void;
+}
 
-/** An entity as ninegrid keeps it. Game code gets only its `exposed` handle. */
+/** A client's control of an entity, as the simulation sees it. */
+export interface EntitySteering extends AckFields {
+  ackDue: boolean;
+  placed(): void;
+  push(): void;
+  run(tick: number): void;
+}
+
+// These open a group of read-only fields to its writer. They are only types, so an entity stays one flat object.
+type Open<Field extends keyof ZoneEntity> = { -readonly [F in Field]: ZoneEntity[F] };
+type Changes = "touched" | "motionDue" | "warped" | "ownerChanged" | "traitsChanged" | "dirtyFields" | "changeBytes";
+type Life = "handle" | "awake" | "gone" | "simulatedTo" | "teleports" | "epoch";
+type Cluster = "ghostOf" | "hops" | "sharedWith" | "letterMarks" | "destination" | "unsaved";
+export const asTick = (entity: ZoneEntity): Open<Changes | Life | "showBytes"> => entity;
+export const asCluster = (entity: ZoneEntity): Open<Cluster> => entity;
+export const asSession = (entity: ZoneEntity): Open<"character" | "viewer" | "steering" | "greetings"> => entity;
+
+/** An entity as ninegrid keeps it, its fields grouped by who writes them. Game code gets only `exposed`. */
 export class ZoneEntity {
   readonly isPlayer: boolean;
   readonly typeIndex: number;
+
+  // Game code, through `exposed`. A snapshot holds all of these.
   readonly body: Body;
   values: unknown[];
   /** Stored fields that this build does not declare. They are written back untouched. */
   unknownFields: Record<string, unknown> | undefined = undefined;
-  /** Likewise, keys of its record that a later release of ninegrid added. */
-  unknownKeys: Record<string, unknown> | undefined = undefined;
-  character = "";
+  /** Changed with `store`. It also keeps the keys of its record that a later release of ninegrid added. */
+  stored = NOTHING_STORED;
   ownerId = 0;
-  sight: Visibility = "nearby";
+  visibility: Visibility = "nearby";
   overrides: Map<number, boolean> | undefined = undefined;
   /** Group name to whether its members see each other. */
   memberships: Map<string, boolean> | undefined = undefined;
   hitSize = USUAL_SIZE;
   /** One of the game's own animations, or 0 to follow the velocity. */
   pose = 0;
-  timers: Timer[] | undefined = undefined;
-  insideAreas: string[] | undefined = undefined;
-  origin: Origin | undefined = undefined;
-  steering: Steering | undefined = undefined;
-  viewer: Viewer | undefined = undefined;
-  /** Events sent to a player from its join hook, before it has a viewer. */
-  greetings: Notice[] | undefined = undefined;
+
+  // The tick, through `asTick`.
+  /** Its number on the wire. */
+  readonly handle: number = -1;
+  readonly awake: boolean = false;
+  readonly gone: boolean = false;
   /** The tick up to which its body has been moved. */
-  simulatedTo: number;
-  teleports = 0;
-  epoch = 0;
-  awake = false;
-  gone = false;
-
-  chunk: Chunk<ZoneEntity> | undefined = undefined;
-  was: Chunk<ZoneEntity> | undefined = undefined;
-  anchor: ChunkPosition | undefined = undefined;
-  mark = 0;
-  kept = false;
-
-  handle = -1;
-  readonly record = new MotionRecord();
-  touched = false;
-  mustRecord = false;
-  warped = false;
-  ownerChanged = false;
+  readonly simulatedTo: number;
+  readonly teleports: number = 0;
+  readonly epoch: number = 0;
+  /** What viewers reckon its position from. */
+  readonly motion = new MotionRecord();
+  readonly motionDue: boolean = false;
+  readonly touched: boolean = false;
+  readonly warped: boolean = false;
+  readonly ownerChanged: boolean = false;
   /** Something other than motion and state changed, which ghosts learn from a whole snapshot. */
-  traitsChanged = false;
-  dirtyFields: number[] | undefined = undefined;
+  readonly traitsChanged: boolean = false;
+  readonly dirtyFields: number[] | undefined = undefined;
   /** This tick's public changes, encoded. */
-  changeBytes: Uint8Array | undefined = undefined;
-  showBytes: Uint8Array | undefined = undefined;
+  readonly changeBytes: Uint8Array | undefined = undefined;
+  readonly showBytes: Uint8Array | undefined = undefined;
 
+  // The chunk grid and its view diffs, through their own interfaces in src/aoi.
+  readonly chunk: Chunk<ZoneEntity> | undefined = undefined;
+  readonly shownChunk: Chunk<ZoneEntity> | undefined = undefined;
+  readonly anchor: ChunkPosition | undefined = undefined;
+  readonly diffNumber: number = 0;
+  readonly stillSeen: boolean = false;
+
+  // The cluster and its storage, through `asCluster`.
   /** The shard that runs it, if it is a ghost. */
-  ghostOf: string | undefined = undefined;
+  readonly ghostOf: string | undefined = undefined;
   /** How often it has changed shard; the copy with the higher count is the newer. */
-  hops = 0;
+  readonly hops: number = 0;
   /** The shards that hold a ghost of it. */
-  sharedWith: string[] | undefined = undefined;
+  readonly sharedWith: string[] | undefined = undefined;
   /** Per sending shard, the number of the latest letter that it has had. */
-  letterMarks: Map<string, number> | undefined = undefined;
-  destination: Destination | undefined = undefined;
-  home: Home | undefined = undefined;
-  unsaved = false;
+  readonly letterMarks: Map<string, number> | undefined = undefined;
+  readonly destination: Destination | undefined = undefined;
+  readonly unsaved: boolean = false;
 
-  readonly exposed = new EntityHandle(this);
+  // The session, through `asSession`.
+  readonly character: string = "";
+  readonly viewer: EntityViewer | undefined = undefined;
+  readonly steering: EntitySteering | undefined = undefined;
+  /** Events sent to a player from its join hook, before it has a viewer. */
+  readonly greetings: Notice[] | undefined = undefined;
+
+  readonly exposed = new ExposedEntity(this);
   #state: Record<string, unknown> | undefined;
 
   constructor(
-    readonly zone: Zone,
+    readonly zone: EntityZone,
     readonly kind: EntityKind,
     readonly id: number,
     public name: string,
@@ -135,11 +179,20 @@ export class ZoneEntity {
     return (this.awake || this.isGhost) && (this.body.vx !== 0 || this.body.vz !== 0) ? 1 : 0;
   }
 
+  get returnPoint(): Stored["home"] {
+    return this.stored.home;
+  }
+
+  store(changes: Stored): void {
+    this.stored = { ...this.stored, ...changes };
+    asCluster(this).unsaved = true;
+  }
+
   teleport(to: Place): void {
     this.zone.physics.place(this.body, to);
-    this.teleports++;
-    this.warped = true;
-    this.epoch = (this.epoch + 1) & 0xff;
+    asTick(this).teleports++;
+    asTick(this).warped = true;
+    asTick(this).epoch = (this.epoch + 1) & 0xff;
     this.steering?.placed();
     this.touch();
     if (this.chunk) this.zone.locate(this);
@@ -157,36 +210,36 @@ export class ZoneEntity {
   }
 
   willChange(index: number): void {
-    this.dirtyFields ??= [];
-    if (!this.dirtyFields.includes(index)) this.dirtyFields.push(index);
-    this.showBytes = undefined;
+    if (!this.dirtyFields) asTick(this).dirtyFields = [index];
+    else if (!this.dirtyFields.includes(index)) this.dirtyFields.push(index);
+    asTick(this).showBytes = undefined;
     this.touch();
   }
 
   /** Has the next tick look at this entity, and the next checkpoint store it. */
   touch(): void {
-    this.unsaved = true;
+    asCluster(this).unsaved = true;
     if (this.touched) return;
-    this.touched = true;
+    asTick(this).touched = true;
     this.zone.touched.push(this);
   }
 
   changeTraits(): void {
-    this.traitsChanged = true;
+    asTick(this).traitsChanged = true;
     this.touch();
   }
 
   /** Its client no longer steers it. */
   dropSteering(): void {
     if (this.steering && !this.steering.pushed) this.body.vx = this.body.vz = 0;
-    this.steering = undefined;
+    asSession(this).steering = undefined;
   }
 
   setOwner(id: number): void {
     if (id === this.ownerId) return;
     this.ownerId = id;
-    this.ownerChanged = true;
-    this.showBytes = undefined;
+    asTick(this).ownerChanged = true;
+    asTick(this).showBytes = undefined;
   }
 
   resize(size: HitSize): void {
@@ -195,7 +248,8 @@ export class ZoneEntity {
   }
 
   showValues(): Uint8Array {
-    this.showBytes ??= encodeShow(this);
-    return this.showBytes;
+    const open = asTick(this);
+    open.showBytes ??= encodeShow(this);
+    return open.showBytes;
   }
 }

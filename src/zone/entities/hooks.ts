@@ -1,8 +1,9 @@
 import type { AnyEntity, Player, World } from "../contract/api.js";
+import type { Letter } from "../contract/letter.js";
 import type { ZoneLogic } from "../contract/logic.js";
 import { synchronous } from "../contract/synchronous.js";
 import type { ZoneEntity } from "./entity.js";
-import type { Letter, ZoneHost } from "./host.js";
+import type { HostServices } from "./host.js";
 
 /** A hook that fails on every tick is logged this often, with a count. */
 const LOG_EVERY_MS = 1000;
@@ -17,7 +18,7 @@ export class Hooks {
   private readonly logged = new Map<string, { at: number; since: number }>();
 
   constructor(
-    private readonly host: ZoneHost,
+    private readonly host: Pick<HostServices, "catalog" | "counters" | "log" | "now">,
     readonly logic: ZoneLogic,
     readonly world: World,
   ) {}

@@ -1,21 +1,9 @@
+import type { Log } from "../../base/log.js";
 import type { Catalog } from "../../game/catalog.js";
-import type { Room, WorldRooms } from "../contract/room-api.js";
-import type { Zone } from "../zone.js";
+import type { Letter } from "../contract/letter.js";
+import type { Room } from "../contract/room-api.js";
 import type { ZoneEntity } from "./entity.js";
-
-export interface Log {
-  info(fields: object, message: string): void;
-  warn(fields: object, message: string): void;
-  error(fields: object, message: string): void;
-}
-
-/** A message, event or kick with its arguments by name, so that a shard on another build can read it. */
-export interface Letter {
-  kind: "message" | "event" | "kick";
-  name: string;
-  args: Record<string, unknown>;
-  from: number;
-}
+import type { Destination } from "./stored.js";
 
 export type Phase = "logic" | "move" | "encode" | "share" | "send";
 
@@ -38,8 +26,8 @@ export interface UntypedRecords {
   delete(type: string, key: string): Promise<void>;
 }
 
-/** What a zone needs from the shard that runs it. */
-export interface ZoneHost {
+/** What the parts of a zone need from the shard that runs it. */
+export interface HostServices {
   readonly catalog: Catalog;
   readonly log: Log;
   readonly counters: ZoneCounters;
@@ -53,20 +41,16 @@ export interface ZoneHost {
   despawn(entity: ZoneEntity): void;
   /** Its chunk or owner changed, so it may belong on another shard. */
   displaced(entity: ZoneEntity): void;
-  /** Start of a tick: time to run the messages that wait for this zone's entities. */
-  deliver(zone: Zone): void;
-  /** The tick's changes are encoded, and about to go to viewers. */
-  share(zone: Zone): void;
 
   post(target: ZoneEntity, letter: Letter): boolean;
-  /** An event for other shards' players: those of a zone, or of a group in any zone. */
-  broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void;
   mail(character: string, letter: Letter, keep: boolean): Promise<boolean>;
   save(entities: readonly ZoneEntity[]): Promise<void>;
-  transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
   transfer(entity: ZoneEntity, destination: Destination): void;
   kick(player: ZoneEntity, reason: string): void;
-  roomsOf(zone: Zone): WorldRooms;
+}
+
+export interface WithHost<Used extends keyof HostServices> {
+  readonly host: Pick<HostServices, Used>;
 }
 
 /** What a zone that is a room tells that room. */
@@ -76,11 +60,4 @@ export interface RoomLink {
   greet(player: ZoneEntity): void;
   /** The player is about to change zone or log out. */
   leaving(player: ZoneEntity): void;
-}
-
-export interface Destination {
-  zone: string;
-  position: { x: number; y?: number; z: number };
-  /** The trigger areas that it counts as being in already. */
-  areas?: string[];
 }

@@ -1,6 +1,7 @@
 import type { Chunk } from "../../aoi/chunk-grid.js";
-import type { Zone } from "../zone.js";
-import type { ZoneEntity } from "./entity.js";
+import type { TickState } from "../contract/tick-state.js";
+import { asTick, type ZoneEntity } from "./entity.js";
+import type { WithHost } from "./host.js";
 import { Sight } from "./sight.js";
 
 /** The entities that this shard runs and that are awake, by type. Sleepers are in no list, so they cost nothing. */
@@ -8,7 +9,7 @@ export class Roster {
   private readonly sets: Set<ZoneEntity>[];
   private readonly lists: (readonly ZoneEntity[] | undefined)[] = [];
 
-  constructor(private readonly zone: Zone) {
+  constructor(private readonly zone: TickState & WithHost<"catalog">) {
     this.sets = zone.host.catalog.entities.list.map(() => new Set());
   }
 
@@ -35,14 +36,14 @@ export class Roster {
     const runs = chunk !== undefined && !entity.isGhost;
     const awake = runs && (!entity.kind.sleeps || chunk.watchers > 0 || Sight.reachesFar(entity));
     if (awake === entity.awake) return;
-    entity.awake = awake;
+    asTick(entity).awake = awake;
     this.lists[entity.typeIndex] = undefined;
     if (awake) {
       this.sets[entity.typeIndex].add(entity);
-      entity.simulatedTo = this.zone.movedTo;
+      asTick(entity).simulatedTo = this.zone.movedTo;
     } else this.sets[entity.typeIndex].delete(entity);
-    // A sleeper keeps its velocity but stands still, so its record changes both ways.
-    const { body, record } = entity;
-    if (runs && (record.velocity !== 0 || body.vx !== 0 || body.vy !== 0 || body.vz !== 0)) entity.touch();
+    // A sleeper keeps its velocity but stands still, so its motion record changes both ways.
+    const { body, motion } = entity;
+    if (runs && (motion.velocity !== 0 || body.vx !== 0 || body.vy !== 0 || body.vz !== 0)) entity.touch();
   }
 }

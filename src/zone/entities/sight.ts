@@ -1,7 +1,13 @@
 import { within } from "../../aoi/chunk-grid.js";
 import { SetMap } from "../../base/set-map.js";
-import type { Zone } from "../zone.js";
+import type { TickState } from "../contract/tick-state.js";
 import type { ZoneEntity } from "./entity.js";
+import type { Hooks } from "./hooks.js";
+
+interface SightZone extends TickState {
+  readonly hooks: Pick<Hooks, "visibleTo">;
+  readonly roster: { review(entity: ZoneEntity): void };
+}
 
 /** The rules of who sees whom beyond the plain nine-grid, and the indexes that keep them cheap. */
 export class Sight {
@@ -10,11 +16,11 @@ export class Sight {
   private readonly shownTo = new SetMap<number, ZoneEntity>();
   private readonly everywhere = new Set<ZoneEntity>();
 
-  constructor(private readonly zone: Zone) {}
+  constructor(private readonly zone: SightZone) {}
 
   /** Whether someone may see the entity from outside its nine-grid. */
   static reachesFar(entity: ZoneEntity): boolean {
-    if (entity.sight === "everywhere" || (entity.ownerId !== 0 && !entity.isPlayer)) return true;
+    if (entity.visibility === "everywhere" || (entity.ownerId !== 0 && !entity.isPlayer)) return true;
     return hasTrue(entity.overrides) || hasTrue(entity.memberships);
   }
 
@@ -30,8 +36,8 @@ export class Sight {
   }
 
   add(entity: ZoneEntity): void {
-    if (entity.sight === "everywhere") this.everywhere.add(entity);
-    if (entity.sight === "ruled" || entity.overrides) entity.chunk?.ruled.add(entity);
+    if (entity.visibility === "everywhere") this.everywhere.add(entity);
+    if (entity.visibility === "ruled" || entity.overrides) entity.chunk?.ruled.add(entity);
     if (entity.ownerId !== 0 && !entity.isPlayer) this.owned.add(entity.ownerId, entity);
     for (const [viewer, visible] of entity.overrides ?? []) if (visible) this.shownTo.add(viewer, entity);
     for (const group of entity.memberships?.keys() ?? []) this.groups.add(group, entity);
@@ -66,8 +72,8 @@ export class Sight {
     if (entity.ownerId === player.id) return true;
     const override = entity.overrides?.get(player.id);
     if (override !== undefined) return override;
-    if (entity.sight === "everywhere" || seeEachOther(player, entity)) return true;
-    return inGrid && (entity.sight === "nearby" || this.zone.hooks.visibleTo(entity, player));
+    if (entity.visibility === "everywhere" || seeEachOther(player, entity)) return true;
+    return inGrid && (entity.visibility === "nearby" || this.zone.hooks.visibleTo(entity, player));
   }
 }
 

@@ -1,77 +1,49 @@
+import { z } from "zod";
 import { undeclaredIn } from "../../game/stored.js";
-import type { HitSize, Visibility } from "../contract/api.js";
-import { type Origin, USUAL_SIZE, type ZoneEntity } from "./entity.js";
-import type { Timer } from "./timers.js";
+import { asCluster, asSession, NOTHING_STORED, USUAL_SIZE, type ZoneEntity } from "./entity.js";
+import { named, storedSchema, triple } from "./stored.js";
 
-type Triple = [x: number, y: number, z: number];
+/** The keys that the tick keeps in a form of its own. A new stored property belongs in `storedSchema` instead. */
+const converted = {
+  id: z.int().positive(),
+  type: z.string(),
+  name: z.string(),
+  zone: z.string(),
+  position: triple,
+  yaw: z.number(),
+  state: named,
+  hops: z.int(),
+  character: z.string().optional(),
+  velocity: triple.optional(),
+  airborne: z.boolean().optional(),
+  maxSpeed: z.number().optional(),
+  animation: z.string().optional(),
+  owner: z.int().optional(),
+  visibility: z.enum(["nearby", "ruled", "everywhere"]).optional(),
+  /** Viewer, and whether it is visible to them. */
+  overrides: z.array(z.tuple([z.int(), z.boolean()])).optional(),
+  /** Name, and whether its members see each other. */
+  groups: z.array(z.tuple([z.string(), z.boolean()])).optional(),
+  size: z.object({ radius: z.number(), height: z.number() }).optional(),
+  /** Shard, and the number of its latest letter. */
+  letterMarks: z.array(z.tuple([z.string(), z.number()])).optional(),
+};
+/** Only a stored record has `online` and `isNew`. */
+const NOT_IN_STORED = { ...converted, online: true, isNew: true };
+
+export const snapshotSchema = z.object({ ...converted, ...storedSchema.shape });
 
 /**
  * An entity as plain JSON, with everything named and nothing numbered, so that any build can read it.
  * It is the body of a stored record, a ghost and a handoff. What is usual is left out.
  */
-export interface Snapshot {
-  id: number;
-  type: string;
-  name: string;
-  zone: string;
-  position: Triple;
-  yaw: number;
-  state: Record<string, unknown>;
-  hops: number;
-  character?: string;
-  velocity?: Triple;
-  airborne?: boolean;
-  maxSpeed?: number;
-  animation?: string;
-  owner?: number;
-  visibility?: Visibility;
-  overrides?: [viewer: number, visible: boolean][];
-  groups?: [name: string, seeEachOther: boolean][];
-  size?: HitSize;
-  timers?: Timer[];
-  areas?: string[];
-  origin?: Origin;
-  letterMarks?: [shard: string, letter: number][];
-  home?: Home;
-}
-
-/** Where an entity that is in a room left the open world. */
-export type Home = Pick<Snapshot, "zone" | "position" | "airborne" | "areas">;
+export type Snapshot = z.infer<typeof snapshotSchema>;
 
 /** The entity as it would be on leaving its room. */
-export function homeward<S extends Snapshot>(snapshot: S): S {
+export function atReturnPoint<S extends Snapshot>(snapshot: S): S {
   const { zone = "main", position = snapshot.position, airborne, areas } = snapshot.home ?? {};
   return { ...snapshot, zone, position, airborne, areas, velocity: undefined, home: undefined };
 }
-
-/** With `online` and `isNew`, which only a stored record has. */
-const KNOWN_KEYS: Record<keyof Snapshot | "online" | "isNew", true> = {
-  id: true,
-  type: true,
-  name: true,
-  zone: true,
-  position: true,
-  yaw: true,
-  state: true,
-  hops: true,
-  character: true,
-  velocity: true,
-  airborne: true,
-  maxSpeed: true,
-  animation: true,
-  owner: true,
-  visibility: true,
-  overrides: true,
-  groups: true,
-  size: true,
-  timers: true,
-  areas: true,
-  origin: true,
-  letterMarks: true,
-  home: true,
-  online: true,
-  isNew: true,
-};
 
 export function storedState(entity: ZoneEntity): Record<string, unknown> {
   const state = entity.kind.shape.toStored(entity.values);
@@ -98,16 +70,12 @@ export function snapshotOf(entity: ZoneEntity): Snapshot {
   if (!body.grounded) snapshot.airborne = true;
   if (body.maxSpeed !== zone.settings.movement.maxSpeed) snapshot.maxSpeed = body.maxSpeed;
   if (entity.pose !== 0) snapshot.animation = entity.exposed.animation;
-  if (entity.sight !== "nearby") snapshot.visibility = entity.sight;
+  if (entity.visibility !== "nearby") snapshot.visibility = entity.visibility;
   if (entity.overrides) snapshot.overrides = [...entity.overrides];
   if (entity.memberships) snapshot.groups = [...entity.memberships];
   if (entity.hitSize !== USUAL_SIZE) snapshot.size = entity.hitSize;
-  if (entity.timers) snapshot.timers = entity.timers;
-  if (entity.insideAreas) snapshot.areas = entity.insideAreas;
-  if (entity.home) snapshot.home = entity.home;
-  if (entity.origin) snapshot.origin = entity.origin;
   if (entity.letterMarks) snapshot.letterMarks = [...entity.letterMarks];
-  return entity.unknownKeys ? { ...entity.unknownKeys, ...snapshot } : snapshot;
+  return entity.stored === NOTHING_STORED ? snapshot : { ...snapshot, ...entity.stored };
 }
 
 /** Sets the fields that `stored` names. Viewers hear only of those that differ. */
@@ -132,25 +100,39 @@ export function applySnapshot(entity: ZoneEntity, snapshot: Snapshot): void {
   const { body, zone } = entity;
   applyState(entity, snapshot.state);
   entity.unknownFields = entity.kind.shape.fromStored(snapshot.state).unknown;
-  entity.unknownKeys = undeclaredIn(KNOWN_KEYS, snapshot);
+  entity.stored = undeclaredIn(NOT_IN_STORED, snapshot) ?? NOTHING_STORED;
   [body.x, body.y, body.z] = snapshot.position;
   [body.vx, body.vy, body.vz] = snapshot.velocity ?? [0, 0, 0];
   body.yaw = snapshot.yaw;
   body.grounded = !snapshot.airborne;
   body.maxSpeed = snapshot.maxSpeed ?? zone.settings.movement.maxSpeed;
   applyPose(entity, snapshot.animation);
-  if (snapshot.size) entity.resize(snapshot.size);
-  entity.character = snapshot.character ?? "";
-  entity.hops = snapshot.hops;
-  entity.timers = snapshot.timers;
-  entity.insideAreas = snapshot.areas;
-  entity.origin = snapshot.origin;
-  entity.home = snapshot.home;
-  entity.letterMarks = snapshot.letterMarks && new Map(snapshot.letterMarks);
+  entity.resize(snapshot.size ?? USUAL_SIZE);
+  asSession(entity).character = snapshot.character ?? "";
+  asCluster(entity).hops = snapshot.hops;
+  asCluster(entity).letterMarks = snapshot.letterMarks && new Map(snapshot.letterMarks);
   zone.sight.update(entity, () => {
     if (!entity.isPlayer) entity.setOwner(snapshot.owner ?? 0);
-    entity.sight = snapshot.visibility ?? "nearby";
+    entity.visibility = snapshot.visibility ?? "nearby";
     entity.overrides = snapshot.overrides && new Map(snapshot.overrides);
     entity.memberships = snapshot.groups && new Map(snapshot.groups);
   });
+}
+
+/** Returns a function that undoes what game code does to an entity from now on, even what no snapshot holds. */
+export function undoPoint(entity: ZoneEntity): () => void {
+  const snapshot = snapshotOf(entity);
+  const body = { ...entity.body };
+  const { teleports, destination, steering } = entity;
+  const pushed = steering?.pushed ?? false;
+  return () => {
+    // Viewers, areas and the grid must hear of the leap back.
+    if (entity.teleports !== teleports) entity.teleport(body);
+    applySnapshot(entity, snapshot);
+    Object.assign(entity.body, body);
+    asCluster(entity).destination = destination;
+    asSession(entity).steering = steering;
+    if (steering) steering.pushed = pushed;
+    entity.zone.timers.review(entity);
+  };
 }

@@ -1,15 +1,10 @@
 import { SetMap } from "../../base/set-map.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Zone } from "../zone.js";
+import type { TickState } from "../contract/tick-state.js";
 import type { ZoneEntity } from "./entity.js";
-
-export interface Timer {
-  /** World time in milliseconds. */
-  at: number;
-  name: string;
-  args: Record<string, unknown>;
-  key: string;
-}
+import type { Hooks } from "./hooks.js";
+import type { WithHost } from "./host.js";
+import type { Timer } from "./stored.js";
 
 const MOST_PER_ENTITY = 256;
 
@@ -19,14 +14,14 @@ export class Timers {
   private readonly dueAt = new Map<ZoneEntity, number>();
   private firedTo: number;
 
-  constructor(private readonly zone: Zone) {
+  constructor(private readonly zone: TickState & WithHost<"catalog"> & { readonly hooks: Pick<Hooks, "message"> }) {
     this.firedTo = zone.tick;
   }
 
   start(entity: ZoneEntity, seconds: number, name: string, args: unknown, key: string): void {
     const { shape } = this.zone.host.catalog.messages.get(name);
     const timer = { at: this.zone.time + seconds * 1000, name, args: shape.toStored(shape.check(args)), key };
-    const others = (entity.timers ?? []).filter((other) => key === "" || other.key !== key);
+    const others = (entity.stored.timers ?? []).filter((other) => key === "" || other.key !== key);
     if (others.length >= MOST_PER_ENTITY) {
       throw new NinegridError("limit_reached", `${entity.type} ${entity.id} already has ${MOST_PER_ENTITY} timers.`);
     }
@@ -34,7 +29,7 @@ export class Timers {
   }
 
   cancel(entity: ZoneEntity, key: string): void {
-    this.set(entity, entity.timers?.filter((timer) => timer.key !== key) ?? []);
+    this.set(entity, entity.stored.timers?.filter((timer) => timer.key !== key) ?? []);
   }
 
   /** Files the entity under its first timer, or nowhere if it has none or is no longer run here. */
@@ -42,8 +37,8 @@ export class Timers {
     const filed = this.dueAt.get(entity);
     if (filed !== undefined) this.due.delete(filed, entity);
     this.dueAt.delete(entity);
-    if (!entity.timers || entity.chunk === undefined || entity.isGhost) return;
-    const tick = Math.max(this.firedTo + 1, Math.ceil(entity.timers[0].at / this.zone.settings.tickMs));
+    if (!entity.stored.timers || entity.chunk === undefined || entity.isGhost) return;
+    const tick = Math.max(this.firedTo + 1, Math.ceil(entity.stored.timers[0].at / this.zone.settings.tickMs));
     this.due.add(tick, entity);
     this.dueAt.set(entity, tick);
   }
@@ -53,12 +48,12 @@ export class Timers {
     const ticks = tick === this.firedTo + 1 ? [tick] : [...this.due.keys()].filter((due) => due <= tick);
     this.firedTo = tick;
     for (const entity of ticks.flatMap((due) => [...this.due.take(due)])) {
-      for (const timer of entity.timers?.filter(({ at }) => at <= time) ?? []) {
+      for (const timer of entity.stored.timers?.filter(({ at }) => at <= time) ?? []) {
         // An earlier handler may have cancelled this timer or despawned the entity.
-        if (entity.gone || !entity.timers?.includes(timer)) continue;
+        if (entity.gone || !entity.stored.timers?.includes(timer)) continue;
         this.set(
           entity,
-          entity.timers.filter((other) => other !== timer),
+          entity.stored.timers.filter((other) => other !== timer),
         );
         hooks.message(entity, { name: timer.name, args: timer.args, from: entity.id });
       }
@@ -66,8 +61,7 @@ export class Timers {
   }
 
   private set(entity: ZoneEntity, timers: Timer[]): void {
-    entity.timers = timers.length > 0 ? timers : undefined;
-    entity.unsaved = true;
+    entity.store({ timers: timers.length > 0 ? timers : undefined });
     this.review(entity);
   }
 }

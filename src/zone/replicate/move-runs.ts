@@ -1,7 +1,7 @@
 import type { Chunk } from "../../aoi/chunk-grid.js";
 import { FrameWriter } from "../../protocol/frame-writer.js";
+import type { TickState } from "../contract/tick-state.js";
 import type { ZoneEntity } from "../entities/entity.js";
-import type { Zone } from "../zone.js";
 
 /** Fewer moves than this are quicker to encode again than to copy. */
 const FEWEST_MOVES = 4;
@@ -18,13 +18,13 @@ export class MoveRuns {
   private readonly writer = new FrameWriter();
   private runs = new Map<Chunk<ZoneEntity>, MoveRun | undefined>();
 
-  of(chunk: Chunk<ZoneEntity>, { tick, settings }: Zone): MoveRun | undefined {
+  of(chunk: Chunk<ZoneEntity>, { tick, settings }: TickState): MoveRun | undefined {
     if (chunk.changed.length < FEWEST_MOVES) return undefined;
     if (this.runs.has(chunk)) return this.runs.get(chunk);
     const movers: ZoneEntity[] = [];
     const others: ZoneEntity[] = [];
     for (const entity of chunk.changed) {
-      const onlyMoved = entity.was === chunk && !entity.warped && entity.changeBytes === undefined;
+      const onlyMoved = entity.shownChunk === chunk && !entity.warped && entity.changeBytes === undefined;
       (onlyMoved ? movers : others).push(entity);
     }
     const run =

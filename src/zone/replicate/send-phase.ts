@@ -1,14 +1,16 @@
 import type { Chunk } from "../../aoi/chunk-grid.js";
 import { View, ViewDiff } from "../../aoi/view.js";
 import { bytesOfMoves, FrameWriter, MOVE_BYTES, USUAL_OVERHEAD } from "../../protocol/frame-writer.js";
+import type { TickState } from "../contract/tick-state.js";
 import { encodeChanges } from "../entities/encode-state.js";
 import type { ZoneEntity } from "../entities/entity.js";
-import type { Zone } from "../zone.js";
+import type { WithHost } from "../entities/host.js";
+import type { Sight } from "../entities/sight.js";
 import { nearestShows, showBytes } from "./first-view.js";
 import { MoveRuns } from "./move-runs.js";
 import { Crowd, sliceCount, Thinning } from "./thinning.js";
 import { Update } from "./update.js";
-import type { Viewer } from "./viewer.js";
+import { type Viewer, viewerOf } from "./viewer.js";
 
 const HEARTBEAT_MS = 2000;
 /** The rest of the budget is left for pongs and WebSocket headers. */
@@ -17,13 +19,19 @@ const NONE: readonly never[] = [];
 const writer = new FrameWriter();
 const runs = new MoveRuns();
 
+interface SendZone extends TickState, WithHost<"counters"> {
+  readonly viewers: Iterable<Viewer>;
+  readonly sight: Pick<Sight, "distantFor" | "wants">;
+  readonly awaitingGhosts: boolean;
+}
+
 /** Sends each viewer at most one frame a tick, chunk by chunk, so that neighbours share the work and the bytes. */
-export class Sender {
+export class SendPhase {
   private readonly diff: ViewDiff<ZoneEntity>;
   private readonly plainView = new View<ZoneEntity>();
   private crowd: Crowd | undefined;
 
-  constructor(private readonly zone: Zone) {
+  constructor(private readonly zone: SendZone) {
     this.diff = new ViewDiff(zone.settings.aoi.radius);
   }
 
@@ -48,7 +56,7 @@ export class Sender {
     this.crowd = undefined;
 
     for (const player of chunk.clients) {
-      const { viewer } = player;
+      const viewer = viewerOf(player);
       if (viewer === undefined) continue;
       if (!viewer.isReading()) {
         viewer.restart();
@@ -68,7 +76,7 @@ export class Sender {
       this.deliver(viewer, chunk, shared);
     }
 
-    // These come last, because each run of the diff overwrites the marks of the one before.
+    // These come last, because each run of the diff overwrites what the one before noted on each entity.
     for (const { viewer, distant } of special ?? NONE) {
       const player = viewer.entity;
       if (hasRules || distant || viewer.view.hasExceptions) {
@@ -88,12 +96,12 @@ export class Sender {
       update.moving ||= chunk.movedAt === tick && (view.withheld === undefined || hasMover(chunk, view.withheld));
       const run = view === this.plainView ? runs.of(chunk, this.zone) : undefined;
       if (run) moveRuns.push(run.bytes);
-      for (const entity of run?.others ?? chunk.changed) if (diff.kept(entity)) update.add(entity, tick);
+      for (const entity of run?.others ?? chunk.changed) if (diff.stillSeen(entity)) update.add(entity, tick);
     }
     update.moveRuns = moveRuns;
     for (const entity of view.extra ?? NONE) {
-      update.moving ||= entity.record.velocity !== 0;
-      if (diff.kept(entity)) update.add(entity, tick);
+      update.moving ||= entity.motion.velocity !== 0;
+      if (diff.stillSeen(entity)) update.add(entity, tick);
     }
     return update.measure();
   }
@@ -163,8 +171,8 @@ export class Sender {
 
     const slices = sliceCount(settings.tickMs);
     this.crowd ??= new Crowd(chunk, slices);
-    viewer.thinning ??= new Thinning(viewer, slices, tick);
-    update.moves = viewer.thinning.pick(viewer, this.crowd, this.diff, room / MOVE_BYTES, tick);
+    viewer.thinning ??= new Thinning(viewer.entity, slices, tick);
+    update.moves = viewer.thinning.pick(viewer.view, this.crowd, this.diff, room / MOVE_BYTES, tick);
     update.moveRuns = NONE;
     if (viewer.thinning.caughtUp) viewer.thinning = undefined;
   }
@@ -172,7 +180,7 @@ export class Sender {
 
 /** Frames that came only because something hidden is moving would give it away. */
 function hasMover(chunk: Chunk<ZoneEntity>, hidden: ReadonlySet<ZoneEntity>): boolean {
-  for (const member of chunk.clients) if (member.record.velocity !== 0 && !hidden.has(member)) return true;
-  for (const member of chunk.serverEntities) if (member.record.velocity !== 0 && !hidden.has(member)) return true;
+  for (const member of chunk.clients) if (member.motion.velocity !== 0 && !hidden.has(member)) return true;
+  for (const member of chunk.serverEntities) if (member.motion.velocity !== 0 && !hidden.has(member)) return true;
   return false;
 }

@@ -1,7 +1,6 @@
 import type { Chunk } from "../../aoi/chunk-grid.js";
-import type { ViewDiff } from "../../aoi/view.js";
+import type { View, ViewDiff } from "../../aoi/view.js";
 import type { ZoneEntity } from "../entities/entity.js";
-import type { Viewer } from "./viewer.js";
 
 /** No position may be older than this, whatever the budget. */
 const OLDEST_MS = 2000;
@@ -56,23 +55,27 @@ export class Thinning {
   private next: number;
   private reachSquared = 64;
 
-  constructor(viewer: Viewer, slices: number, tick: number) {
+  constructor(
+    private readonly player: ZoneEntity,
+    slices: number,
+    tick: number,
+  ) {
     this.sentAt = new Array(slices).fill(tick - 1);
-    this.next = viewer.entity.handle % slices;
+    this.next = player.handle % slices;
   }
 
   /** Picks about `room` moves. The nearest and one slice are sent even if they are more. */
-  pick(viewer: Viewer, crowd: Crowd, diff: ViewDiff<ZoneEntity>, room: number, tick: number): ZoneEntity[] {
+  pick(view: View<ZoneEntity>, crowd: Crowd, diff: ViewDiff<ZoneEntity>, room: number, tick: number): ZoneEntity[] {
     const { sentAt } = this;
     const { members, sliceStarts } = crowd;
     const slices = sentAt.length;
     const moves: ZoneEntity[] = [];
     const offer = (member: ZoneEntity, since: number): void => {
-      if (member.record.tick > since && !member.warped && diff.kept(member)) moves.push(member);
+      if (member.motion.tick > since && !member.warped && diff.stillSeen(member)) moves.push(member);
     };
 
-    const near = this.nearest(viewer, crowd);
-    for (const extra of viewer.view.extra ?? []) offer(extra, Math.min(...sentAt));
+    const near = this.nearest(view, crowd);
+    for (const extra of view.extra ?? []) offer(extra, Math.min(...sentAt));
     let sent = 0;
     for (; sent < slices; sent++) {
       const slice = this.next;
@@ -89,7 +92,8 @@ export class Thinning {
   }
 
   /** The reach is kept from tick to tick, so one pass over the crowd usually finds the right number. */
-  private nearest({ entity: player, view: { withheld } }: Viewer, crowd: Crowd): ZoneEntity[] {
+  private nearest({ withheld }: View<ZoneEntity>, crowd: Crowd): ZoneEntity[] {
+    const { player } = this;
     const { x, z } = player.body;
     let found = crowd.within(x, z, this.reachSquared, withheld);
     while (found.length < Math.min(NEAREST, crowd.members.length - (withheld?.size ?? 0))) {

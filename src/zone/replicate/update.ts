@@ -13,7 +13,7 @@ export class Update implements FrameParts {
   acks: FrameParts["acks"] = NONE;
   fresh = false;
   partial = false;
-  /** Something in view is in motion, so the client needs the tick even without a record. */
+  /** Something in view is in motion, so the client needs the tick even without a move. */
   moving = false;
   bytes = 0;
   frame: Uint8Array | undefined = undefined;
@@ -24,7 +24,7 @@ export class Update implements FrameParts {
   ) {}
 
   add(entity: ZoneEntity, tick: number): void {
-    if (entity.record.tick === tick) (entity.warped ? this.warps : this.moves).push(entity);
+    if (entity.motion.tick === tick) (entity.warped ? this.warps : this.moves).push(entity);
     if (entity.changeBytes !== undefined) this.changes.push(entity.changeBytes);
   }
 

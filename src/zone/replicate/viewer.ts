@@ -1,7 +1,7 @@
 import { View } from "../../aoi/view.js";
 import type { AckFields } from "../../protocol/frame-writer.js";
 import type { Notice } from "../contract/notices.js";
-import type { ZoneEntity } from "../entities/entity.js";
+import { asSession, type EntityViewer, type ZoneEntity } from "../entities/entity.js";
 import type { Thinning } from "./thinning.js";
 
 export interface Outlet {
@@ -18,8 +18,10 @@ const NOTICE_OVERHEAD = 64;
 /** Shared, because a new empty list on each tick would outlive the young generation. */
 const NO_ACKS: readonly AckFields[] = [];
 
+export const viewerOf = ({ viewer }: ZoneEntity): Viewer | undefined => (viewer instanceof Viewer ? viewer : undefined);
+
 /** A player's side of the tick: what their client holds, and what waits for its next frame. */
-export class Viewer {
+export class Viewer implements EntityViewer {
   readonly view = new View<ZoneEntity>();
   outlet: Outlet | undefined = undefined;
   notices: Notice[] = [];
@@ -44,7 +46,7 @@ export class Viewer {
 
   constructor(readonly entity: ZoneEntity) {
     if (entity.greetings) this.notices = entity.greetings;
-    entity.greetings = undefined;
+    asSession(entity).greetings = undefined;
   }
 
   get hasPrivateParts(): boolean {

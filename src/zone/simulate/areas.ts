@@ -1,9 +1,10 @@
 import type { Vec3 } from "../../game/geometry.js";
 import { Boxes } from "../../movement/boxes.js";
 import type { TriggerArea } from "../contract/settings.js";
+import type { TickState } from "../contract/tick-state.js";
 import type { ZoneEntity } from "../entities/entity.js";
-import { publicEntity } from "../entities/hooks.js";
-import type { Zone } from "../zone.js";
+import type { EntityTable } from "../entities/entity-table.js";
+import { type Hooks, publicEntity } from "../entities/hooks.js";
 
 const NONE: readonly string[] = [];
 
@@ -14,6 +15,10 @@ interface Trail extends Vec3 {
   tookPortal: boolean;
 }
 
+interface AreaZone extends TickState, Pick<EntityTable, "touched"> {
+  readonly hooks: Pick<Hooks, "run" | "world">;
+}
+
 /** Trigger areas and portals. A mover that passes right through one within a tick still enters and leaves it. */
 export class Areas {
   private readonly boxes: Boxes<TriggerArea>;
@@ -21,7 +26,7 @@ export class Areas {
   /** Teleported by a hook after their check, so the next tick checks them again. */
   private unchecked: ZoneEntity[] = [];
 
-  constructor(private readonly zone: Zone) {
+  constructor(private readonly zone: AreaZone) {
     this.boxes = new Boxes(zone.settings.areas);
   }
 
@@ -41,8 +46,8 @@ export class Areas {
 
   /** For an entity that is about to leave the zone, so that each entry has its leave. */
   leaveAll(entity: ZoneEntity): void {
-    const names = entity.insideAreas ?? NONE;
-    entity.insideAreas = undefined;
+    const names = entity.stored.areas ?? NONE;
+    if (entity.stored.areas) entity.store({ areas: undefined });
     // If it stays after all, as when a transaction is undone, the next tick has it enter again.
     if (names.length > 0) entity.touch();
     for (const name of names) this.call("leaveArea", entity, name);
@@ -54,7 +59,7 @@ export class Areas {
     const known = this.trails.get(entity);
     const inside = this.boxes.at(body.x, body.y, body.z);
     const met = known?.teleports === teleports ? this.boxes.along(known, body) : inside;
-    const trail = known ?? { x: 0, y: 0, z: 0, teleports, tookPortal: entity.was === undefined };
+    const trail = known ?? { x: 0, y: 0, z: 0, teleports, tookPortal: entity.shownChunk === undefined };
     if (!known) this.trails.set(entity, trail);
     const { tookPortal } = trail;
     trail.x = body.x;
@@ -62,7 +67,7 @@ export class Areas {
     trail.z = body.z;
     trail.teleports = teleports;
     trail.tookPortal = false;
-    const before = entity.insideAreas ?? NONE;
+    const before = entity.stored.areas ?? NONE;
     if (met.length === 0 && before.length === 0) return false;
 
     const left = (name: string): boolean => !inside.some((area) => area.name === name);
@@ -70,22 +75,22 @@ export class Areas {
     for (const name of before) if (left(name)) this.leave(entity, name);
     for (const name of entered) {
       if (entity.gone || entity.destination) break;
-      entity.insideAreas = [...(entity.insideAreas ?? NONE), name];
+      entity.store({ areas: [...(entity.stored.areas ?? NONE), name] });
       this.call("enterArea", entity, name);
       if (left(name)) this.leave(entity, name);
     }
     const portal = met.find((area) => area.portal && entered.includes(area.name))?.portal;
     if (portal && entity.isPlayer && !tookPortal && !entity.gone) {
       trail.tookPortal = true;
-      this.zone.world.transfer(entity, portal.zone, portal.position);
+      this.zone.hooks.world.transfer(entity, portal.zone, portal.position);
     }
     return entered.length > 0 || before.some(left);
   }
 
   private leave(entity: ZoneEntity, area: string): void {
-    if (!entity.insideAreas?.includes(area)) return;
-    const others = entity.insideAreas.filter((name) => name !== area);
-    entity.insideAreas = others.length > 0 ? others : undefined;
+    if (!entity.stored.areas?.includes(area)) return;
+    const others = entity.stored.areas.filter((name) => name !== area);
+    entity.store({ areas: others.length > 0 ? others : undefined });
     this.call("leaveArea", entity, area);
   }
 

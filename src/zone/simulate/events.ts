@@ -2,28 +2,44 @@ import { isRecord } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Audience, Target } from "../contract/api.js";
 import { checkPlace, finite, idOf } from "../contract/checks.js";
+import type { Letter } from "../contract/letter.js";
 import { type EventNotice, eventNotice } from "../contract/notices.js";
-import type { ZoneEntity } from "../entities/entity.js";
+import { asSession, type ZoneEntity } from "../entities/entity.js";
+import type { EntityTable } from "../entities/entity-table.js";
+import type { WithHost } from "../entities/host.js";
 import { Sight } from "../entities/sight.js";
-import type { Zone } from "../zone.js";
-import { near } from "./queries.js";
+import { type NearZone, near } from "./queries.js";
 
 const AUDIENCES = ["", "to", "viewersOf", "near,radius", "group"];
 
+interface Listeners {
+  readonly viewers: Iterable<{ readonly entity: ZoneEntity }>;
+  readonly sight: Pick<Sight, "groups" | "sees">;
+}
+
+export type EventZone = NearZone &
+  Listeners &
+  Pick<EntityTable, "players" | "removed" | "resolve"> &
+  WithHost<"post"> & {
+    /** Passes an event on to other shards' players: those of a group in any zone, or else those of this zone. */
+    broadcast(group: string | undefined, letter: Letter, except: number): void;
+  };
+
 /** Queues an event for one player, here or on the shard that runs them. */
-export function notify(player: ZoneEntity, notice: EventNotice): void {
+export function notify({ host }: WithHost<"post">, player: ZoneEntity, notice: EventNotice): void {
   if (player.viewer) player.viewer.notify(notice);
-  else if (player.isPlayer && player.isGhost) player.zone.host.post(player, notice.letter);
-  else if (player.isPlayer && !player.chunk && !player.gone) player.greetings = [...(player.greetings ?? []), notice];
+  else if (player.isPlayer && player.isGhost) host.post(player, notice.letter);
+  else if (player.isPlayer && !player.chunk && !player.gone)
+    asSession(player).greetings = [...(player.greetings ?? []), notice];
 }
 
 /** Queues an event for this shard's players in a zone, or for those of them in a group. */
-export function notifyLocal(zone: Zone, group: string | undefined, notice: EventNotice, except: number): void {
+export function notifyLocal(zone: Listeners, group: string | undefined, notice: EventNotice, except: number): void {
   const players = group === undefined ? Array.from(zone.viewers, ({ entity }) => entity) : zone.sight.groups.get(group);
   for (const player of players ?? []) if (player.id !== except) player.viewer?.notify(notice);
 }
 
-export function emit(zone: Zone, name: string, args: unknown, audience: Audience): void {
+export function emit(zone: EventZone, name: string, args: unknown, audience: Audience): void {
   const notice = eventNotice(zone.host.catalog, name, args);
   checkAudience(name, audience);
   const except = audience.except === undefined ? 0 : idOf(audience.except);
@@ -41,10 +57,10 @@ export function emit(zone: Zone, name: string, args: unknown, audience: Audience
   } else {
     const group = "group" in audience ? audience.group : undefined;
     notifyLocal(zone, group, notice, except);
-    zone.host.broadcast(group === undefined ? { zone: zone.name } : { group }, notice.letter, except, zone);
+    zone.broadcast(group, notice.letter, except);
     return;
   }
-  for (const player of players) if (player.id !== except) notify(player, notice);
+  for (const player of players) if (player.id !== except) notify(zone, player, notice);
 }
 
 /** A misspelt or undefined audience must not turn a whisper into a shout. */
@@ -64,12 +80,12 @@ function checkAudience(event: string, audience: Audience): void {
 }
 
 /** Those who see the entity now. For one that has just despawned, those who are about to be told so. */
-function viewersOf(zone: Zone, subject: ZoneEntity): ZoneEntity[] {
+function viewersOf(zone: EventZone, subject: ZoneEntity): ZoneEntity[] {
   const { radius } = zone.settings.aoi;
-  const chunks = (subject.chunk ?? subject.was)?.around ?? [];
+  const chunks = (subject.chunk ?? subject.shownChunk)?.around ?? [];
   const nearby = chunks.flatMap((chunk) => [...chunk.clients]);
   const candidates = Sight.reachesFar(subject) ? [...zone.players] : nearby;
   if (subject.chunk) return candidates.filter((player) => zone.sight.sees(player, subject));
-  const open = subject.sight !== "ruled" && subject.overrides === undefined;
+  const open = subject.visibility !== "ruled" && subject.overrides === undefined;
   return candidates.filter((player) => player.viewer?.view.holds(subject, radius) ?? (open && nearby.includes(player)));
 }

@@ -31,14 +31,14 @@ export class History {
     this.counts[handle] = 0;
   }
 
-  add(handle: number, record: MotionRecord, warp: boolean): void {
+  add(handle: number, motion: MotionRecord, warp: boolean): void {
     const { words } = this;
     const at = (handle * this.depth + (this.counts[handle]++ % this.depth)) * WORDS;
-    words[at] = record.tick - this.firstTick;
-    words[at + 1] = record.x;
-    words[at + 2] = record.y;
-    words[at + 3] = record.z;
-    words[at + 4] = record.velocity;
+    words[at] = motion.tick - this.firstTick;
+    words[at + 1] = motion.x;
+    words[at + 2] = motion.y;
+    words[at + 3] = motion.z;
+    words[at + 4] = motion.velocity;
     words[at + 5] = warp ? 1 : 0;
   }
 

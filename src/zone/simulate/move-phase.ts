@@ -1,12 +1,21 @@
-import type { ZoneEntity } from "../entities/entity.js";
-import type { Zone } from "../zone.js";
-import type { Steering } from "./steering.js";
+import type { Physics } from "../../movement/physics.js";
+import type { TickState } from "../contract/tick-state.js";
+import { asTick, type EntitySteering, type ZoneEntity } from "../entities/entity.js";
+import type { EntityTable } from "../entities/entity-table.js";
+import type { Hooks } from "../entities/hooks.js";
+import type { Roster } from "../entities/roster.js";
 
 /** After a longer stall, entities lose time instead of leaping. */
 export const MOST_CATCH_UP_MS = 1000;
 
+interface MoveZone extends TickState, Pick<EntityTable, "entities" | "movingGhosts"> {
+  readonly roster: Pick<Roster, "types" | "of">;
+  readonly physics: Physics;
+  readonly hooks: Pick<Hooks, "failed">;
+}
+
 /** Brings every awake entity and every moving ghost up to the zone's tick. */
-export function moveEntities(zone: Zone): void {
+export function moveEntities(zone: MoveZone): void {
   const { tick, roster, physics } = zone;
   const { tickMs } = zone.settings;
   const earliest = tick - Math.ceil(MOST_CATCH_UP_MS / tickMs);
@@ -17,30 +26,29 @@ export function moveEntities(zone: Zone): void {
       const { body, steering } = entity;
       const from = Math.max(entity.simulatedTo, earliest);
       const { x, y, z, yaw } = body;
-      if (from < tick) entity.simulatedTo = tick;
-      if (steering) steer(entity, steering, from, tick);
+      if (from < tick) asTick(entity).simulatedTo = tick;
+      if (steering) steer(zone, entity, steering, from, tick);
       else if (from < tick && (body.vx !== 0 || body.vz !== 0 || body.vy !== 0 || (falls && !body.grounded))) {
         physics.advance(body, ((tick - from) * tickMs) / 1000);
       }
       const moved = x !== body.x || y !== body.y || z !== body.z || yaw !== body.yaw;
-      if (moved || entity.record.velocity !== 0 || entity.record.animation === 1) entity.touch();
+      if (moved || entity.motion.velocity !== 0 || entity.motion.animation === 1) entity.touch();
     }
   }
 
   for (const ghost of zone.movingGhosts) {
     const { body } = ghost;
     const seconds = ((tick - ghost.simulatedTo) * tickMs) / 1000;
-    ghost.simulatedTo = tick;
+    asTick(ghost).simulatedTo = tick;
     body.x += body.vx * seconds;
     body.y += body.vy * seconds;
     body.z += body.vz * seconds;
     ghost.touch();
   }
-  zone.movedTo = tick;
 }
 
-function steer(entity: ZoneEntity, steering: Steering, from: number, to: number): void {
-  const { body, zone } = entity;
+function steer(zone: MoveZone, entity: ZoneEntity, steering: EntitySteering, from: number, to: number): void {
+  const { body } = entity;
   const viewer = entity.viewer ?? zone.entities.get(entity.ownerId)?.viewer;
   if (viewer?.outlet === undefined) {
     // Its client is away, so only the game moves it. The input is kept for when the client is back.

@@ -5,10 +5,11 @@ import type { LaunchOptions } from "../contract/api.js";
 import { checkVector, finite, idOf } from "../contract/checks.js";
 import { eventNotice } from "../contract/notices.js";
 import type { ZoneEntity } from "../entities/entity.js";
-import { publicEntity } from "../entities/hooks.js";
-import type { Zone } from "../zone.js";
+import { type Hooks, publicEntity } from "../entities/hooks.js";
+import type { WithHost } from "../entities/host.js";
+import type { Sight } from "../entities/sight.js";
 import { notify } from "./events.js";
-import { raycast, viewTimeOf } from "./queries.js";
+import { type HitZone, raycast, viewTimeOf } from "./queries.js";
 
 const LONGEST_SECONDS = 10;
 /** An arc is tested as straight pieces of this length, and targets are moved between them. */
@@ -30,11 +31,14 @@ interface Flight {
   audience: ZoneEntity[];
 }
 
+type ProjectileZone = HitZone &
+  WithHost<"mintId" | "post"> & { readonly hooks: Pick<Hooks, "run">; readonly sight: Pick<Sight, "sees"> };
+
 /** Shots that are not entities: clients hear of each once and fly it themselves, and this shard judges its hit. */
 export class Projectiles {
   private readonly flights = new Set<Flight>();
 
-  constructor(private readonly zone: Zone) {}
+  constructor(private readonly zone: ProjectileZone) {}
 
   get size(): number {
     return this.flights.size;
@@ -123,7 +127,7 @@ export class Projectiles {
     const anonymous = eventNotice(host.catalog, event, args);
     const named = subject ? eventNotice(host.catalog, event, { ...args, [field]: subject.id }) : anonymous;
     for (const player of flight.audience) {
-      if (!player.gone) notify(player, subject && sight.sees(player, subject) ? named : anonymous);
+      if (!player.gone) notify(this.zone, player, subject && sight.sees(player, subject) ? named : anonymous);
     }
   }
 }

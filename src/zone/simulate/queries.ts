@@ -1,16 +1,30 @@
 import type { Vec2, Vec3 } from "../../game/geometry.js";
 import { segmentHitsCylinder, sphereTouchesCylinder } from "../../movement/hit-shapes.js";
+import type { Physics } from "../../movement/physics.js";
 import type { Filter, HitFilter, RayHit } from "../contract/api.js";
 import { idOf } from "../contract/checks.js";
+import type { TickState } from "../contract/tick-state.js";
 import type { ZoneEntity } from "../entities/entity.js";
-import type { Zone } from "../zone.js";
+import type { EntityTable } from "../entities/entity-table.js";
+import type { WithHost } from "../entities/host.js";
+import type { History } from "./history.js";
 
 /** A rewound test finds targets that have since moved up to this fast, in metres a second. */
 const FASTEST_TARGET = 100;
 
+export interface NearZone extends TickState, Pick<EntityTable, "grid">, WithHost<"catalog"> {}
+
+export type HitZone = NearZone &
+  Pick<EntityTable, "entities"> &
+  WithHost<"now"> & {
+    readonly physics: Physics;
+    readonly history: Pick<History, "positionAt">;
+    readonly widestRadius: number;
+  };
+
 /** Visits whatever may stand within `reach` of the box with corners `a` and `b`. */
-export function visitAround(
-  zone: Zone,
+function visitAround(
+  zone: NearZone,
   [a, b]: [Vec2, Vec2],
   reach: number,
   { type, except }: Filter<string>,
@@ -30,7 +44,7 @@ export function visitAround(
   });
 }
 
-export function near(zone: Zone, centre: Vec2, radius: number, filter: Filter<string>): ZoneEntity[] {
+export function near(zone: NearZone, centre: Vec2, radius: number, filter: Filter<string>): ZoneEntity[] {
   const found: ZoneEntity[] = [];
   visitAround(zone, [centre, centre], radius, filter, (entity) => {
     if (squaredDistance(entity, centre) <= radius * radius) found.push(entity);
@@ -38,7 +52,7 @@ export function near(zone: Zone, centre: Vec2, radius: number, filter: Filter<st
   return found.sort((a, b) => squaredDistance(a, centre) - squaredDistance(b, centre));
 }
 
-export function nearest(zone: Zone, centre: Vec2, radius: number, filter: Filter<string>): ZoneEntity | undefined {
+export function nearest(zone: NearZone, centre: Vec2, radius: number, filter: Filter<string>): ZoneEntity | undefined {
   let found: ZoneEntity | undefined;
   let least = radius * radius;
   visitAround(zone, [centre, centre], radius, filter, (entity) => {
@@ -55,7 +69,7 @@ function squaredDistance({ body }: ZoneEntity, { x, z }: Vec2): number {
 }
 
 /** The time that a player's client claims to have drawn, held within the rewind cap. */
-export function viewTimeOf(zone: Zone, playerId: number): number {
+export function viewTimeOf(zone: HitZone, playerId: number): number {
   const claimed = zone.entities.get(playerId)?.viewer?.viewTime ?? zone.time;
   return Math.min(zone.time, Math.max(claimed, zone.host.now() - zone.settings.movement.maxRewindMs));
 }
@@ -69,13 +83,13 @@ export interface HitQuery extends Filter<string> {
   radius: number;
 }
 
-export function hitQuery(zone: Zone, { seenBy, type, except }: HitFilter<string>): HitQuery {
+export function hitQuery(zone: HitZone, { seenBy, type, except }: HitFilter<string>): HitQuery {
   const shooter = seenBy === undefined ? 0 : idOf(seenBy);
   return { type, except, shooter, radius: 0, time: shooter === 0 ? undefined : viewTimeOf(zone, shooter) };
 }
 
 function visitTargets(
-  zone: Zone,
+  zone: HitZone,
   corners: [Vec2, Vec2],
   query: HitQuery,
   visit: (entity: ZoneEntity, base: Vec3) => void,
@@ -88,7 +102,7 @@ function visitTargets(
   });
 }
 
-export function raycast(zone: Zone, from: Vec3, to: Vec3, query: HitQuery): RayHit<ZoneEntity> | undefined {
+export function raycast(zone: HitZone, from: Vec3, to: Vec3, query: HitQuery): RayHit<ZoneEntity> | undefined {
   let first = zone.physics.raycast(from, to);
   let entity: ZoneEntity | undefined;
   const { radius } = query;
@@ -110,7 +124,7 @@ export function raycast(zone: Zone, from: Vec3, to: Vec3, query: HitQuery): RayH
   return { entity, position: { x: from.x + x, y: from.y + y, z: from.z + z }, distance: Math.hypot(x, y, z) };
 }
 
-export function overlap(zone: Zone, centre: Vec3, query: HitQuery): ZoneEntity[] {
+export function overlap(zone: HitZone, centre: Vec3, query: HitQuery): ZoneEntity[] {
   const found: ZoneEntity[] = [];
   visitTargets(zone, [centre, centre], query, (target, base) => {
     const { radius, height } = target.hitSize;

@@ -1,5 +1,4 @@
-import type { ZoneEntity } from "../entities/entity.js";
-import type { Steering } from "./steering.js";
+import { asTick, type EntitySteering, type ZoneEntity } from "../entities/entity.js";
 
 export interface Report {
   sequence: number;
@@ -24,7 +23,7 @@ export class Reports {
 
   constructor(
     private readonly entity: ZoneEntity,
-    private readonly steering: Steering,
+    private readonly steering: EntitySteering,
   ) {}
 
   accept(report: Report): void {
@@ -53,7 +52,7 @@ export class Reports {
       this.steering.pushed = false;
       this.steering.sequence = report.sequence;
       if (this.take(report)) continue;
-      this.entity.epoch = (this.entity.epoch + 1) & 0xff;
+      asTick(this.entity).epoch = (this.entity.epoch + 1) & 0xff;
       this.steering.placed();
       break;
     }

@@ -1,6 +1,5 @@
 import type { Body, MoveInput } from "../../game/motion.js";
-import type { AckFields } from "../../protocol/frame-writer.js";
-import type { ZoneEntity } from "../entities/entity.js";
+import type { EntitySteering, ZoneEntity } from "../entities/entity.js";
 import { Reports } from "./reports.js";
 
 export interface TimedInput extends MoveInput {
@@ -19,8 +18,11 @@ function blankInput(fields: MoveInput["fields"]): TimedInput {
   return { sequence: 0, time: 0, x: 0, z: 0, yaw: undefined, jump: false, fields, earlyMs: 0 };
 }
 
+export const steeringOf = ({ steering }: ZoneEntity): Steering | undefined =>
+  steering instanceof Steering ? steering : undefined;
+
 /** A client's control of one entity: its inputs or reports, and the acknowledgement that it is owed. */
-export class Steering implements AckFields {
+export class Steering implements EntitySteering {
   input: TimedInput;
   reports: Reports | undefined = undefined;
   sequence = 0;

@@ -163,7 +163,7 @@ test("chunks are freed once everything has moved through them and gone", () => {
   expect(grid.size).toBe(0);
 });
 
-const NOWHERE = { chunk: undefined, was: undefined, anchor: undefined };
+const NOWHERE = { chunk: undefined, shownChunk: undefined, anchor: undefined };
 
 test("a shard's frames read the same at offsets 0 to 7 of a larger buffer", async () => {
   const { enter, step, frames, world } = await scene();

@@ -9,9 +9,9 @@ const BUILT_IN_ANIMATIONS = 2;
 
 /**
  * The object behind the public `Entity`: it checks the game's arguments and hands the work on. It has no properties of
- * its own, so whatever a game hangs on it, such as `wolf.home`, cannot collide with ninegrid's.
+ * its own, so whatever a game hangs on it, such as `wolf.prey`, cannot collide with ninegrid's.
  */
-export class EntityHandle {
+export class ExposedEntity {
   readonly #entity: ZoneEntity;
 
   constructor(entity: ZoneEntity) {
@@ -19,7 +19,7 @@ export class EntityHandle {
   }
 
   static entityOf(target: Target): ZoneEntity | undefined {
-    return target instanceof EntityHandle ? target.#entity : undefined;
+    return target instanceof ExposedEntity ? target.#entity : undefined;
   }
 
   get id(): number {
@@ -99,14 +99,14 @@ export class EntityHandle {
   }
 
   get visibility(): Visibility {
-    return this.#entity.sight;
+    return this.#entity.visibility;
   }
   set visibility(visibility: Visibility) {
     const entity = this.#writable();
-    if (visibility === entity.sight) return;
+    if (visibility === entity.visibility) return;
     if (!VISIBILITIES.includes(visibility)) throw invalid(`visibility must be one of ${VISIBILITIES.join(", ")}.`);
     entity.zone.sight.update(entity, () => {
-      entity.sight = visibility;
+      entity.visibility = visibility;
     });
   }
 

@@ -1,0 +1,34 @@
+import { z } from "zod";
+import type { Place } from "../../game/geometry.js";
+
+export const triple = z.tuple([z.number(), z.number(), z.number()]);
+export const named = z.record(z.string(), z.unknown());
+
+/** `at` is world time in milliseconds. */
+const timer = z.looseObject({ at: z.number(), name: z.string(), args: named, key: z.string() });
+export type Timer = z.infer<typeof timer>;
+
+const areas = z.array(z.string()).optional();
+
+/**
+ * The properties in `entity.stored`. One line here is all that a new one needs to be typed, saved, checked on loading,
+ * handed off and undone. A value is plain JSON, and is replaced, never edited, because snapshots share it.
+ */
+export const storedSchema = z.object({
+  /** Soonest first. */
+  timers: z.array(timer).optional(),
+  /** The trigger areas that it is in. */
+  areas,
+  /** Where an entity that is in a room left the open world. Read it as `entity.returnPoint`. */
+  home: z.looseObject({ zone: z.string(), position: triple, airborne: z.boolean().optional(), areas }).optional(),
+  /** The load of a region that spawned an entity which is not saved. A later load replaces it. */
+  origin: z.custom<{ region: string; generation: number }>().optional(),
+});
+export type Stored = Readonly<z.infer<typeof storedSchema>>;
+
+export interface Destination {
+  zone: string;
+  position: Place;
+  /** The trigger areas that it counts as being in already. */
+  areas?: string[];
+}
