@@ -83,17 +83,24 @@ test.each([
     "a.json",
     '\uFEFF{\r\n\t// ours\r\n\t"port": "81", /* x */\r\n\t"auth": {"guests": true},"cors": ["http://a"],\r\n}',
   ],
+  ["b.jsonc", '/* a "quote,\n * on two lines */ { port: 81, auth: { guests: true, }, cors: [ "http://a" ] } // end'],
+  ["c.JSON", '// ours\r{"port": 81, // "port": 82\r"auth": {/**/"guests": true}, "cors": ["http:\\/\\/a"]}'],
   ["b.yaml", "# ours\rport: 81\rauth:\r  guests: true\rcors: [http://a]\r"],
 ])("%s, as an editor saves it, reads like a clean file", async (name, text) => {
   expect(await fromFile(name, text)).toEqual(resolveConfig({ port: 81, auth: { guests: true }, cors: ["http://a"] }));
 });
 
 test.each([
-  ["# ours\nport:\u00a081\nhost: a", /line 2 has a no-break space/],
-  ["aoi:\n\u00a0\u00a0radius: 2", /line 2 has a no-break space/],
+  ["# ours\nport:\u00a081\nhost: a", /a\.yaml: .* at line 2, column 1/],
+  ["aoi:\n\u00a0\u00a0radius: 2", /\sradius is not a setting/],
   ['name: "a\\0"', /name: .* control characters/],
-])("a character that cannot be seen is named (%#)", async (text, cause) => {
+])("a character that cannot be seen is refused, with its line or key (%#)", async (text, cause) => {
   await expect(fromFile("a.yaml", text)).rejects.toThrow(cause);
+});
+
+test("what looks like a comment inside a JSON string is kept", async () => {
+  const secret = 'a//b/*c*/"//\\';
+  expect((await fromFile("a.json", `${JSON.stringify({ auth: { secret } })} // "`)).auth.secret).toBe(secret);
 });
 
 test("paths in a file start at that file", async () => {
