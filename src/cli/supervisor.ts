@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../base/backoff.js";
 import { NinegridError } from "../game/errors.js";
 import type { Config } from "../server/config/index.js";
 import { ShardProcess } from "./shard-process.js";
 import { onStopSignal } from "./signals.js";
 
-const FIRST_BACK_OFF_MS = 500;
-const LONGEST_BACK_OFF_MS = 30_000;
+const BACKOFF = { firstMs: 500, mostMs: 30_000 };
 /** A shard that has run for this long before it crashes is started again without a longer wait. */
 const HEALTHY_MS = 60_000;
 
@@ -70,19 +70,19 @@ export class Supervisor {
 
   /** Starts a shard again each time that it crashes. One that ends cleanly was drained on purpose. */
   private async keepAlive(first: ShardProcess, flags: string[]): Promise<void> {
-    for (let child = first, backOffMs = FIRST_BACK_OFF_MS; ; child = this.spawn(flags)) {
+    for (let child = first, crashes = 0; ; child = this.spawn(flags)) {
       const startedAt = performance.now();
       const clean = await child.ended;
       if (this.stopping) return;
       this.children.splice(this.children.indexOf(child), 1);
       if (clean) break;
-      if (performance.now() - startedAt > HEALTHY_MS) backOffMs = FIRST_BACK_OFF_MS;
-      console.error(`ninegrid: a shard ended unexpectedly, and starts again in ${backOffMs / 1000} s.`);
+      if (performance.now() - startedAt > HEALTHY_MS) crashes = 0;
+      const waitMs = backoffMs(crashes++, BACKOFF);
+      console.error(`ninegrid: a shard ended unexpectedly, and starts again in ${waitMs / 1000} s.`);
       this.reviving++;
-      await sleep(backOffMs);
+      await sleep(waitMs);
       this.reviving--;
       if (this.stopping) return;
-      backOffMs = Math.min(LONGEST_BACK_OFF_MS, backOffMs * 2);
     }
     if (this.children.length + this.reviving === 0) process.exit(0);
   }

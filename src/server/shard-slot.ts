@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../base/backoff.js";
 import type { Clock } from "../base/clock.js";
 import type { ShardOptions } from "../shard/options.js";
 import { Shard } from "../shard/shard.js";
 
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 5000;
+const BACKOFF = { firstMs: 250, mostMs: 5000 };
 
 const systemClock: Clock = {
   now: () => performance.now(),
@@ -58,10 +58,11 @@ export class ShardSlot {
   private async replace(): Promise<void> {
     const { signal } = this.closing;
     this.shard = undefined;
-    for (let waitMs = FIRST_RETRY_MS; !signal.aborted; waitMs = Math.min(2 * waitMs, LONGEST_RETRY_MS)) {
+    for (let retry = 0; !signal.aborted; retry++) {
       try {
         return await this.start();
       } catch (error) {
+        const waitMs = backoffMs(retry, BACKOFF);
         this.options.log.warn({ err: error, waitMs }, "The revoked shard could not be replaced yet.");
         await sleep(waitMs, undefined, { signal }).catch(() => {});
       }

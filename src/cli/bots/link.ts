@@ -1,4 +1,5 @@
 import { WebSocket } from "ws";
+import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 import type { WelcomeFields } from "../../protocol/control-frames.js";
 import { readFrame } from "../../protocol/frame-reader.js";
@@ -13,6 +14,7 @@ const HANDSHAKE_MS = 15_000;
 const LOGOUT_MS = 10_000;
 const RESUME_TRIES = 12;
 const LOGIN_TRIES = 3;
+const BACKOFF = { firstMs: 200, mostMs: 4000 };
 const MAX_REDIRECTS = 8;
 
 export type Login = Pick<HelloRequest, "name" | "token" | "params">;
@@ -135,8 +137,8 @@ export class Link {
   private retry(afterMs: number): void {
     const urls = [...this.addresses, this.entry];
     const url = urls[this.tries % urls.length];
-    const backoffMs = Math.min(4000, 200 * 2 ** this.tries++) * (0.5 + Math.random());
-    this.timer = setTimeout(() => this.open(url, ""), afterMs + backoffMs);
+    const waitMs = backoffMs(this.tries++, BACKOFF) * (0.5 + Math.random());
+    this.timer = setTimeout(() => this.open(url, ""), afterMs + waitMs);
   }
 
   private end(failure?: NinegridError<string>): void {

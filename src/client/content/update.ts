@@ -1,3 +1,4 @@
+import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 import { httpBase } from "../terrain/http.js";
 import { type ContentCatalog, type ContentFile, checkCatalog } from "./catalog.js";
@@ -23,7 +24,7 @@ export interface ContentOptions {
   stallSeconds?: number;
 }
 
-const FIRST_RETRY_MS = 250;
+const BACKOFF = { firstMs: 250, mostMs: 4000 };
 /** How often an update starts over because the server's files changed under it. */
 const MAX_RESTARTS = 2;
 
@@ -182,7 +183,7 @@ async function retrying<T>(
           cause,
         });
       }
-      await new Promise((resolve) => setTimeout(resolve, FIRST_RETRY_MS * 2 ** Math.min(failures, 4)));
+      await new Promise((resolve) => setTimeout(resolve, backoffMs(failures, BACKOFF)));
     }
   }
 }

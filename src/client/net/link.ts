@@ -1,3 +1,4 @@
+import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 import type { WelcomeFields } from "../../protocol/control-frames.js";
 import { type Farewell, readFrame, type ServerFrame } from "../../protocol/frame-reader.js";
@@ -9,6 +10,7 @@ const MAX_HOPS = 8;
 const SILENCE_MS = 6000;
 /** How long a first login keeps trying while the shard that it is sent to comes or goes. */
 const FIRST_RETRY_MS = 10_000;
+const BACKOFF = { firstMs: 250, mostMs: 1000, factor: 1.5 };
 const FIRST_ATTEMPT_MS = 20_000;
 /** Short, so that a dead host leaves time to try the others. It grows with each round, for slow networks. */
 const OPEN_MS = 2000;
@@ -283,9 +285,8 @@ export class Link {
     const routes = this.routes();
     const url = routes[this.tries % routes.length];
     const spread = this.platform.random();
-    const backOffMs = Math.min(1000, 250 * 1.5 ** this.tries) * (0.2 + 0.8 * spread);
-    this.tries++;
-    this.cancelRetry = this.platform.clock.after(Math.max(backOffMs, retryAfterMs * (1 + spread / 4)), () =>
+    const waitMs = backoffMs(this.tries++, BACKOFF) * (0.2 + 0.8 * spread);
+    this.cancelRetry = this.platform.clock.after(Math.max(waitMs, retryAfterMs * (1 + spread / 4)), () =>
       this.dial(url),
     );
   }

@@ -1,8 +1,8 @@
+import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 
 const TIMEOUT_MS = 20_000;
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 8000;
+const BACKOFF = { firstMs: 250, mostMs: 8000 };
 
 /** One request at a time, with a pause after a failure that doubles. It has no timer: its owner polls it each frame. */
 export class Download<T> {
@@ -52,7 +52,7 @@ export class Download<T> {
       this.failures = 0;
       return outcome.value;
     }
-    this.dueAt = now + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.failures++) * (0.5 + Math.random() / 2);
+    this.dueAt = now + backoffMs(this.failures++, BACKOFF) * (0.5 + Math.random() / 2);
     failed(outcome.error);
     return undefined;
   }

@@ -1,4 +1,5 @@
 import type { Redis } from "ioredis";
+import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 import { withDeadline } from "../contract/deadline.js";
 import type { RedisDialer } from "./dial.js";
@@ -6,7 +7,7 @@ import type { RedisDialer } from "./dial.js";
 const COMMAND_MS = 3000;
 const CONNECT_MS = 5000;
 const CHECK_EVERY_MS = 1000;
-const MAX_BACKOFF_MS = 500;
+const BACKOFF = { firstMs: 25, mostMs: 500 };
 /** Replies that mean the primary is now another server. */
 const WRONG_SERVER = /\b(READONLY|MOVED|MASTERDOWN)\b/;
 
@@ -104,8 +105,8 @@ export class RedisLink {
   #reconnect(problem: string): void {
     if (this.#closed) return;
     this.#disconnect(problem);
-    const backoffMs = Math.min(MAX_BACKOFF_MS, 25 * 2 ** this.#failures++);
-    this.#timer = setTimeout(() => this.#connect().catch((error) => this.#reconnect(reasonOf(error))), backoffMs);
+    const waitMs = backoffMs(this.#failures++, BACKOFF);
+    this.#timer = setTimeout(() => this.#connect().catch((error) => this.#reconnect(reasonOf(error))), waitMs);
   }
 
   #disconnect(problem: string): void {
