@@ -1,4 +1,4 @@
-// Regenerates src/protocol/generated from schemas/. With --check it changes nothing, and fails if they differ.
+// Regenerates the TypeScript of schemas/. With --check it changes nothing, and fails if they differ.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -8,14 +8,11 @@ import { filesIn } from "./files.mjs";
 import { obtain } from "./programs.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const COMMITTED = join(ROOT, "src/protocol/generated");
-
-function generate(folder) {
-  const flatc = obtain("flatc");
-  const compile = (out, ...schemas) => execFileSync(flatc, ["--ts", "--gen-all", "-o", out, ...schemas], { cwd: ROOT });
-  compile(folder, "schemas/frame.fbs", "schemas/request.fbs");
-  compile(join(folder, "terrain"), "schemas/terrain.fbs");
-}
+/** The schemas that each folder is made from. Requests have a reader and writer of our own, which tests hold to flatc's. */
+const FOLDERS = {
+  "src/protocol/generated": ["schemas/frame.fbs", "schemas/terrain.fbs"],
+  "test/protocol/generated": ["schemas/request.fbs"],
+};
 
 function differences(...folders) {
   const [left, right] = folders.map(
@@ -24,19 +21,24 @@ function differences(...folders) {
   return [...new Set([...left.keys(), ...right.keys()])].filter((path) => left.get(path) !== right.get(path));
 }
 
-const fresh = mkdtempSync(join(tmpdir(), "ninegrid-generated-"));
+const scratch = mkdtempSync(join(tmpdir(), "ninegrid-generated-"));
 try {
-  generate(fresh);
-  if (process.argv.includes("--check")) {
-    const stale = differences(COMMITTED, fresh);
-    if (stale.length > 0) throw new Error(`Generated code is stale: ${stale.join(", ")}. Run \`npm run generate\`.`);
-  } else {
-    rmSync(COMMITTED, { recursive: true, force: true });
-    cpSync(fresh, COMMITTED, { recursive: true });
+  for (const [folder, schemas] of Object.entries(FOLDERS)) {
+    const [committed, fresh] = [ROOT, scratch].map((root) => join(root, folder));
+    execFileSync(obtain("flatc"), ["--ts", "--gen-all", "--ts-omit-entrypoint", "-o", fresh, ...schemas], {
+      cwd: ROOT,
+    });
+    if (process.argv.includes("--check")) {
+      const stale = differences(committed, fresh);
+      if (stale.length > 0) throw new Error(`Generated code is stale: ${stale.join(", ")}. Run \`npm run generate\`.`);
+    } else {
+      rmSync(committed, { recursive: true, force: true });
+      cpSync(fresh, committed, { recursive: true });
+    }
   }
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;
 } finally {
-  rmSync(fresh, { recursive: true });
+  rmSync(scratch, { recursive: true });
 }

@@ -1,6 +1,6 @@
 import { Builder } from "flatbuffers";
 import type { Area } from "../game/geometry.js";
-import { Chunk } from "../protocol/generated/terrain/ninegrid/terrain/chunk.js";
+import { Chunk } from "../protocol/generated/ninegrid/terrain/chunk.js";
 import { heightRange } from "./height-bounds.js";
 import { type Axis, type HeightField, linesBetween } from "./height-field.js";
 

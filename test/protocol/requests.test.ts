@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Builder, ByteBuffer } from "flatbuffers";
 import { expect, onTestFinished, test } from "vitest";
-import { Ping, Request } from "../../src/protocol/generated/ninegrid/wire.js";
 import { readRequest, writeRequest } from "../../src/protocol/requests.js";
 import { TableReader } from "../../src/protocol/table-reader.js";
 import { seededRandom } from "../../src/testing/seeded-random.js";
 import { program } from "../support/programs.js";
+import { Ping } from "./generated/ninegrid/wire/ping.js";
+import { Request } from "./generated/ninegrid/wire/request.js";
 import { mutate, REQUESTS, survives } from "./samples.js";
 
 const SCHEMA = fileURLToPath(new URL("../../schemas/request.fbs", import.meta.url));
