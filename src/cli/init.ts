@@ -5,7 +5,7 @@ import { basename, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { NinegridError } from "../game/errors.js";
-import { VERSION } from "../server/observe/version.js";
+import { VERSION } from "../server/config/version.js";
 
 const PACKAGE = fileURLToPath(new URL("../../", import.meta.url));
 const TARBALL = `ninegrid-${VERSION}.tgz`;

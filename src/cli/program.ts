@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { VERSION } from "../server/observe/version.js";
+import { VERSION } from "../server/config/version.js";
 
 function positive(text: string): number {
   const value = Number(text);
@@ -81,7 +81,7 @@ program
   .option("-c, --config <file>", "take the secret, issuer and audience from this config file")
   .option("--json", "print the report as JSON")
   .addHelpText("after", examples("bots --count 2000 --seconds 60", "bots --trace walkers.txt --scale 10"))
-  .action(async (flags) => (await import("./bots/run.js")).runBots(flags));
+  .action(async (flags) => (await import("./bots.js")).runBots(flags));
 
 program
   .command("token")

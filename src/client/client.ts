@@ -8,7 +8,16 @@ import type { ServerFrame, TickFrame } from "../protocol/frame-reader.js";
 import { MAX_PARAMS } from "../protocol/requests.js";
 import { FAILURE_TAG, FIRST_EVENT_TAG, REPLY_TAG } from "../protocol/tags.js";
 import { readValues } from "../protocol/values.js";
-import type { Client, ClientEvents, ConnectOptions, MoveOptions, Projectile, ProjectileEnd, Sample } from "./api.js";
+import type {
+  Client,
+  ClientEvents,
+  ConnectOptions,
+  MoveOptions,
+  Projectile,
+  ProjectileEnd,
+  Sample,
+} from "./contract/api.js";
+import type { Rooms } from "./contract/room-api.js";
 import { Steering } from "./control/steering.js";
 import type { SurroundingsReply } from "./control/surroundings.js";
 import { Writes } from "./control/writes.js";
@@ -18,7 +27,6 @@ import { assertFinite, encode, sameValue, withDefaults } from "./net/encoding.js
 import { Link } from "./net/link.js";
 import type { Platform } from "./net/platform.js";
 import { Timing } from "./net/timing.js";
-import type { Rooms } from "./rooms/api.js";
 import { openRooms } from "./rooms/rooms.js";
 import { Projectiles } from "./view/projectiles.js";
 import type { Replica } from "./view/replica.js";
@@ -214,7 +222,9 @@ class GameClient {
   sample(now = this.#platform.clock.now()): Sample {
     assertFinite("sample()", now);
     if (!this.#sampler) {
-      this.#sampler = new Sampler(this.#view, this.#timing, () => this.#steering.control);
+      this.#sampler = new Sampler(this.#view, this.#timing, (entity, inputMs) =>
+        this.#steering.control.placement(entity, inputMs),
+      );
       if (!this.#leaving) this.#steering.control.ticked(true);
     }
     const sampler = this.#sampler;

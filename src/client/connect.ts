@@ -1,8 +1,8 @@
 import NodeSocket from "ws";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
-import type { Client, ConnectOptions } from "./api.js";
 import { openClient } from "./client.js";
+import type { Client, ConnectOptions } from "./contract/api.js";
 import type { Platform } from "./net/platform.js";
 
 const CLOSE_TIMEOUT_MS = 1000;

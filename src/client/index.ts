@@ -1,4 +1,6 @@
 export { NinegridError } from "../game/errors.js";
+export { connect } from "./connect.js";
+export * from "./content/index.js";
 export type {
   CallError,
   Client,
@@ -12,9 +14,7 @@ export type {
   ProjectileEnd,
   ProjectilePose,
   Sample,
-} from "./api.js";
-export { connect } from "./connect.js";
-export * from "./content/index.js";
+} from "./contract/api.js";
+export type { RoomEvents, Rooms } from "./contract/room-api.js";
 export { pickDeployment } from "./deployments.js";
-export type { RoomEvents, Rooms } from "./rooms/api.js";
 export * from "./terrain/index.js";

@@ -2,7 +2,7 @@ import { NinegridError } from "../game/errors.js";
 import type { Bus, Store } from "../persistence/contract/store.js";
 import { MemoryBus } from "../persistence/memory/bus.js";
 import { MemoryStore } from "../persistence/memory/store.js";
-import type { Gate } from "./gate.js";
+import type { EventLoop } from "./event-loop.js";
 import { Pipe } from "./pipe.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
@@ -39,7 +39,7 @@ export class Backend {
     this.downUntil = this.clock.now() + ms;
   }
 
-  attach(gate: Gate, random: () => number): BackendAccess {
+  attach(loop: EventLoop, random: () => number): BackendAccess {
     const { clock, conditions, store, bus } = this;
     const delayMs = (): number => conditions.rttMs / 2 + conditions.jitterMs * random();
     // As with Redis, pub/sub has connections of its own, so it can overtake the store or fall behind it.
@@ -50,10 +50,10 @@ export class Backend {
     const ask = <T>(run: () => Promise<T>): Promise<T> =>
       new Promise((resolve, reject) => {
         const giveUp = (): void =>
-          void gate.after(STORE_DEADLINE_MS, () => reject(new NinegridError("store_unavailable")));
+          void loop.after(STORE_DEADLINE_MS, () => reject(new NinegridError("store_unavailable")));
         // An outage that begins after the request has run loses only the reply, so the write has happened.
-        const reply = (settle: () => void): void => replies.send(() => (reachable() ? gate.enter(settle) : giveUp()));
-        if (gate.dead) return;
+        const reply = (settle: () => void): void => replies.send(() => (reachable() ? loop.enter(settle) : giveUp()));
+        if (loop.dead) return;
         requests.send(() => {
           if (!reachable()) return giveUp();
           (this.realStore ? clock.hold(run()) : run()).then(
@@ -79,15 +79,15 @@ export class Backend {
       },
       bus: {
         publish: (channel, message) => {
-          if (!gate.dead) published.send(() => reachable() && bus.publish(channel, message));
+          if (!loop.dead) published.send(() => reachable() && bus.publish(channel, message));
         },
         subscribe: (channel, receive) =>
           new Promise((resolve) => {
             let listening = true;
             const forward = (message: string): void => {
-              if (gate.dead || !reachable() || (conditions.lostMessages > 0 && random() < conditions.lostMessages))
+              if (loop.dead || !reachable() || (conditions.lostMessages > 0 && random() < conditions.lostMessages))
                 return;
-              delivered.send(() => gate.enter(() => listening && receive(message)));
+              delivered.send(() => loop.enter(() => listening && receive(message)));
             };
             published.send(async () => {
               const unsubscribe = await bus.subscribe(channel, forward);
@@ -95,7 +95,7 @@ export class Backend {
                 listening = false;
                 unsubscribe();
               };
-              delivered.send(() => gate.enter(() => resolve(stop)));
+              delivered.send(() => loop.enter(() => resolve(stop)));
             });
           }),
         close: async () => {},

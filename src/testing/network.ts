@@ -1,6 +1,6 @@
 import type { Platform, Socket, SocketEvents } from "../client/net/platform.js";
 import type { Connection, Receiver } from "../session/ports/connection.js";
-import { Gate } from "./gate.js";
+import { EventLoop } from "./event-loop.js";
 import { Pipe } from "./pipe.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
@@ -15,7 +15,7 @@ export interface NetworkConditions {
 
 /** The server's side of the network: a process that accepts sockets. */
 export interface Listener {
-  readonly gate: Gate;
+  readonly loop: EventLoop;
   /** The open sockets, so that they can be cut when the process ends. */
   readonly wires: Set<Wire>;
   accept(connection: Connection): Receiver;
@@ -30,7 +30,7 @@ export interface Wire {
 
 /** One client's machine: its clock, its sockets, and all that they have received. */
 export class Device implements Platform {
-  readonly clock: Gate;
+  readonly clock: EventLoop;
   readonly frames: Uint8Array[] = [];
   private readonly wires = new Set<Wire>();
   private offlineUntil = 0;
@@ -42,7 +42,7 @@ export class Device implements Platform {
     private readonly address: string,
     private readonly listenerAt: (url: string) => Listener | undefined,
   ) {
-    this.clock = new Gate(time, Math.floor(random() * 1e6));
+    this.clock = new EventLoop(time, Math.floor(random() * 1e6));
   }
 
   readonly listenerFailed = (error: unknown): void => this.time.fail(error);
@@ -66,7 +66,7 @@ export class Device implements Platform {
     let serverOpen = true;
     let backlog = 0;
     const toClient = (run: () => void): void => down.send(() => this.clock.enter(() => clientOpen && run()));
-    const toServer = (run: () => void): void => up.send(() => listener?.gate.enter(run));
+    const toServer = (run: () => void): void => up.send(() => listener?.loop.enter(run));
     const endClient = (): void => {
       this.wires.delete(wire);
       toClient(() => {
@@ -101,7 +101,7 @@ export class Device implements Platform {
         return backlog;
       },
       send: (frame) => {
-        if (!serverOpen || listener?.gate.dead) return;
+        if (!serverOpen || listener?.loop.dead) return;
         // Only what a paused client has left unread counts, not what is on its way.
         down.send(() => {
           if (broken) return;
@@ -122,7 +122,7 @@ export class Device implements Platform {
       listener = this.time.now() < this.offlineUntil ? undefined : this.listenerAt(url);
       if (!listener) return endClient();
       listener.wires.add(wire);
-      listener.gate.enter(() => {
+      listener.loop.enter(() => {
         if (broken) return;
         receiver = listener?.accept(connection);
         toClient(() => events.opened());

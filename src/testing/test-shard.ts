@@ -4,7 +4,7 @@ import type { ShardOptions } from "../shard/options.js";
 import { Shard } from "../shard/shard.js";
 import type { World } from "../zone/contract/api.js";
 import type { Backend, BackendAccess } from "./backend.js";
-import { Gate } from "./gate.js";
+import { EventLoop } from "./event-loop.js";
 import type { Listener, Wire } from "./network.js";
 import { fork } from "./seeded-random.js";
 import { settling } from "./settling.js";
@@ -51,7 +51,7 @@ interface Boot extends Listener {
 }
 
 /** A real shard in a simulated process. Like a real server, it boots a new one in place of one that is revoked. */
-export class ShardProcess<G extends AnyGame> implements TestShard<G> {
+export class SimulatedShard<G extends AnyGame> implements TestShard<G> {
   readonly url: string;
   running = true;
   private boot!: Boot;
@@ -66,7 +66,7 @@ export class ShardProcess<G extends AnyGame> implements TestShard<G> {
   }
 
   get listener(): Listener | undefined {
-    return this.boot.accepting && !this.boot.gate.dead ? this.boot : undefined;
+    return this.boot.accepting && !this.boot.loop.dead ? this.boot : undefined;
   }
 
   async start(): Promise<void> {
@@ -74,10 +74,10 @@ export class ShardProcess<G extends AnyGame> implements TestShard<G> {
     const { name, url } = this;
     const random = fork(this.random);
     const secrets = fork(this.random);
-    const gate = new Gate(clock, Math.floor(this.random() * 1e6));
-    const access = backend.attach(gate, fork(this.random));
+    const loop = new EventLoop(clock, Math.floor(this.random() * 1e6));
+    const access = backend.attach(loop, fork(this.random));
     const at = (level: LogEntry["level"]) => (fields: object, message: string) => {
-      if (!gate.dead) record({ level, shard: name, message, fields });
+      if (!loop.dead) record({ level, shard: name, message, fields });
     };
     const shard = new Shard({
       ...options,
@@ -85,14 +85,14 @@ export class ShardProcess<G extends AnyGame> implements TestShard<G> {
       url,
       store: wrapStore(access.store, name),
       bus: access.bus,
-      clock: gate,
+      clock: loop,
       log: { info: at("info"), warn: at("warn"), error: at("error") },
       random,
       secret: () => Array.from({ length: 4 }, () => (secrets() * 2 ** 32).toString(16).padStart(8, "0")).join(""),
-      onRevoked: () => void gate.after(0, () => this.reboot()),
+      onRevoked: () => void loop.after(0, () => this.reboot()),
     });
     const wires = new Set<Wire>();
-    const boot: Boot = { shard, gate, access, wires, accepting: false, accept: (socket) => shard.accept(socket) };
+    const boot: Boot = { shard, loop, access, wires, accepting: false, accept: (socket) => shard.accept(socket) };
     this.boot = boot;
     await shard.start();
     boot.accepting = true;
@@ -119,7 +119,7 @@ export class ShardProcess<G extends AnyGame> implements TestShard<G> {
     const { boot } = this;
     const closed = new Promise<void>((resolve, reject) => {
       this.abandonDrain = resolve;
-      boot.gate.enter(() => boot.shard.close().then(resolve, reject));
+      boot.loop.enter(() => boot.shard.close().then(resolve, reject));
     });
     return this.cluster.settle(closed.finally(() => this.exit(boot, false)));
   }
@@ -132,11 +132,11 @@ export class ShardProcess<G extends AnyGame> implements TestShard<G> {
   }
 
   pause(ms?: number): void {
-    this.boot.gate.pause(ms);
+    this.boot.loop.pause(ms);
   }
 
   resume(): void {
-    this.boot.gate.resume();
+    this.boot.loop.resume();
   }
 
   outage(ms: number): void {
@@ -146,12 +146,12 @@ export class ShardProcess<G extends AnyGame> implements TestShard<G> {
   private reboot(): void {
     if (!this.running) return;
     this.exit(this.boot, false);
-    this.start().catch(() => this.boot.gate.after(1000, () => this.reboot()));
+    this.start().catch(() => this.boot.loop.after(1000, () => this.reboot()));
   }
 
   /** What the process had already sent still arrives, and then its sockets close. */
   private exit(boot: Boot, silent: boolean): void {
-    boot.gate.dead = true;
+    boot.loop.dead = true;
     for (const wire of boot.wires) {
       if (silent) wire.cut(true);
       else wire.end();

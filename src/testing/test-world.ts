@@ -1,5 +1,5 @@
-import type { Client, ConnectOptions } from "../client/api.js";
 import { openClient } from "../client/client.js";
+import type { Client, ConnectOptions } from "../client/contract/api.js";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
 import type { Store } from "../persistence/contract/store.js";
@@ -12,7 +12,7 @@ import { Backend, type BackendConditions } from "./backend.js";
 import { Device, type NetworkConditions } from "./network.js";
 import { fork, seededRandom } from "./seeded-random.js";
 import { settling } from "./settling.js";
-import { type Cluster, type LogEntry, ShardProcess, type TestShard } from "./test-shard.js";
+import { type Cluster, type LogEntry, SimulatedShard, type TestShard } from "./test-shard.js";
 import { VirtualClock } from "./virtual-clock.js";
 
 /** Longer than any deadline of the server or the SDK. */
@@ -90,7 +90,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
   const network = { rttMs: 0, jitterMs: 0, drops: 0, ...options.network };
   const conditions = { rttMs: 0, jitterMs: 0, lostMessages: 0, ...options.backend };
   const backend = new Backend(clock, conditions, options.store);
-  const shards: ShardProcess<G>[] = [];
+  const shards: SimulatedShard<G>[] = [];
   const log: LogEntry[] = [];
   const devices = new WeakMap<object, Device>();
   let joins = 0;
@@ -124,7 +124,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     return promise;
   }
 
-  function running(): ShardProcess<G>[] {
+  function running(): SimulatedShard<G>[] {
     const found = shards.filter((shard) => shard.running);
     if (found.length === 0) throw new NinegridError("not_found", "No shard is running. Call addShard() first.");
     return found;
@@ -145,7 +145,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
 
   async function addShard<H extends AnyGame = G>(build?: Build<H>): Promise<TestShard<H>> {
     const parts = build ? await rebuilt(build) : cluster;
-    const shard = new ShardProcess<G>(`shard-${shards.length + 1}`, parts, fork(random));
+    const shard = new SimulatedShard<G>(`shard-${shards.length + 1}`, parts, fork(random));
     shards.push(shard);
     await settle(shard.start()).catch((error) => {
       shard.crash();

@@ -8,7 +8,7 @@ import { FrameWriter } from "../../src/protocol/frame-writer.js";
 import { MotionRecord, packVelocity, packYaw } from "../../src/protocol/motion-record.js";
 import { readRequest } from "../../src/protocol/requests.js";
 import { writeValue } from "../../src/protocol/values.js";
-import { Gate } from "../../src/testing/gate.js";
+import { EventLoop } from "../../src/testing/event-loop.js";
 import { Device } from "../../src/testing/network.js";
 import { seededRandom } from "../../src/testing/seeded-random.js";
 import { VirtualClock } from "../../src/testing/virtual-clock.js";
@@ -134,7 +134,7 @@ export class Peer {
 /** A client in virtual time. Every address answers, unless it is in `down`; `onHello` says how. */
 export function stage({ rttMs = 0, jitterMs = 0, seed = 1, onHello = (peer) => peer.welcome(), onRequest } = {}) {
   const clock = new VirtualClock();
-  const gate = new Gate(clock, 0);
+  const loop = new EventLoop(clock, 0);
   const scene = { clock, peers: [], dialled: [], down: new Set(), onHello, heartbeats: true };
   const accept = (url, connection) => {
     const peer = new Peer(url, connection, clock);
@@ -158,7 +158,7 @@ export function stage({ rttMs = 0, jitterMs = 0, seed = 1, onHello = (peer) => p
   const conditions = () => ({ rttMs, jitterMs, drops: 0 });
   const device = new Device(clock, seededRandom(seed), conditions, "10.0.0.1", (url) => {
     scene.dialled.push(url);
-    return scene.down.has(url) ? undefined : { gate, wires: new Set(), accept: (socket) => accept(url, socket) };
+    return scene.down.has(url) ? undefined : { loop, wires: new Set(), accept: (socket) => accept(url, socket) };
   });
   const settle = async (promise) => {
     const ignore = () => {};

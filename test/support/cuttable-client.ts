@@ -1,6 +1,6 @@
 import { WebSocket } from "ws";
-import type { ConnectOptions } from "../../src/client/api.js";
 import { openClient } from "../../src/client/client.js";
+import type { ConnectOptions } from "../../src/client/contract/api.js";
 import type { Platform } from "../../src/client/net/platform.js";
 
 /** The SDK on real sockets, which can be cut whichever shard they lead to. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Backend } from "../../src/testing/backend.js";
-import { Gate } from "../../src/testing/gate.js";
+import { EventLoop } from "../../src/testing/event-loop.js";
 import { Pipe } from "../../src/testing/pipe.js";
 import { seededRandom } from "../../src/testing/seeded-random.js";
 import { VirtualClock } from "../../src/testing/virtual-clock.js";
@@ -24,25 +24,25 @@ test("timers run by time and then by order, and a pipe keeps its order under jit
 
 function attached() {
   const clock = new VirtualClock();
-  const gate = new Gate(clock, 0);
+  const loop = new EventLoop(clock, 0);
   const backend = new Backend(clock, { rttMs: 20, jitterMs: 0, lostMessages: 0 });
-  return { clock, gate, backend, ...backend.attach(gate, seededRandom(1)) };
+  return { clock, loop, backend, ...backend.attach(loop, seededRandom(1)) };
 }
 
 test("a paused process gets its timers and messages afterwards, and a dead one never", async () => {
-  const { clock, gate, bus } = attached();
+  const { clock, loop, bus } = attached();
   const heard = [];
   bus.subscribe("news", (message) => heard.push(message));
   await clock.advance(50);
-  gate.pause(1000);
+  loop.pause(1000);
   bus.publish("news", "message");
-  gate.after(500, () => heard.push("timer"));
+  loop.after(500, () => heard.push("timer"));
   await clock.advance(999);
   expect(heard).toEqual([]);
   await clock.advance(1);
   expect(heard).toEqual(["message", "timer"]);
   bus.publish("news", "last words");
-  gate.dead = true;
+  loop.dead = true;
   await clock.advance(100);
   expect(heard).toHaveLength(2);
 });

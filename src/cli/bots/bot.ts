@@ -3,7 +3,7 @@ import { ByteWriter } from "../../protocol/bytes.js";
 import type { WelcomeFields } from "../../protocol/control-frames.js";
 import type { TableReader } from "../../protocol/table-reader.js";
 import { writeValues } from "../../protocol/values.js";
-import { Link, type Login } from "./link.js";
+import { BotLink, type Login } from "./bot-link.js";
 import type { Tally } from "./tally.js";
 
 const PING_MS = 10_000;
@@ -21,7 +21,7 @@ export class Bot {
   readonly joined: Promise<boolean>;
   readonly ended: Promise<void>;
 
-  private readonly link: Link;
+  private readonly link: BotLink;
   private readonly heading: Vec2 = { x: 0, z: 0 };
   private mode: WelcomeFields["mode"] = "input";
   private tickMs = 0;
@@ -39,7 +39,7 @@ export class Bot {
     let settleEnded: () => void;
     this.joined = new Promise((resolve) => (settleJoined = resolve));
     this.ended = new Promise((resolve) => (settleEnded = resolve));
-    this.link = new Link(url, login, tally, {
+    this.link = new BotLink(url, login, tally, {
       welcomed: (welcome) => this.welcomed(welcome),
       ticked: (frame, bytes) => {
         const now = performance.now();

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Bot } from "./bot.js";
-import type { Login } from "./link.js";
+import type { Login } from "./bot-link.js";
 import type { Route } from "./routes.js";
 import { Tally } from "./tally.js";
 

@@ -1,6 +1,6 @@
 import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
-import { httpBase } from "../terrain/http.js";
+import { httpBase } from "../net/http-base.js";
 import { type ContentCatalog, type ContentFile, checkCatalog } from "./catalog.js";
 import type { ContentStorage } from "./storage.js";
 

@@ -1,8 +1,8 @@
 import { NinegridError } from "../../game/errors.js";
 import type { Friend, RoomListing, RoomPage, RoomPlayer, RoomQuery, RoomState } from "../../game/room-types.js";
+import type { JoinOptions, RoomEvents, Rooms } from "../contract/room-api.js";
 import { Emitter } from "../net/emitter.js";
 import type { Platform } from "../net/platform.js";
-import type { JoinOptions, RoomEvents, Rooms } from "./api.js";
 
 const ARRIVAL_MS = 20_000;
 

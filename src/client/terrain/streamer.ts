@@ -4,8 +4,8 @@ import { lodAt } from "../../quadtree/layout.js";
 import { Quadtree } from "../../quadtree/quadtree.js";
 import { readChunk, type TerrainChunk } from "../../terrain/chunk.js";
 import { chunkUrlOf, type TerrainManifest } from "../../terrain/manifest.js";
+import { httpBase } from "../net/http-base.js";
 import { Download } from "./download.js";
-import { httpBase } from "./http.js";
 
 export interface StreamerOptions {
   /** Default "main". */

@@ -1,5 +1,5 @@
 import { flightPosition } from "../../movement/projectile.js";
-import type { Projectile, ProjectileEnd, ProjectilePose } from "../api.js";
+import type { Projectile, ProjectileEnd, ProjectilePose } from "../contract/api.js";
 import type { Emitter } from "../net/emitter.js";
 
 /** A hit judged on another shard can be told this long after the flight would have ended by itself. */

@@ -1,5 +1,4 @@
-import type { Pose } from "../api.js";
-import type { Control } from "../control/control.js";
+import type { Pose } from "../contract/api.js";
 import type { Timing } from "../net/timing.js";
 import { Easing } from "./easing.js";
 import type { Replica } from "./replica.js";
@@ -25,7 +24,8 @@ export class Sampler {
   constructor(
     private readonly view: View,
     private readonly timing: Timing,
-    private readonly control: () => Control,
+    /** Where to draw an entity that this client steers. */
+    private readonly placementOf: (entity: Replica, inputMs: number) => Placement | undefined,
   ) {
     this.record(false);
   }
@@ -80,7 +80,7 @@ export class Sampler {
 
   /** Its legs are negative, so that passing from one timeline to the other counts as a teleport. */
   private steered(entity: Replica, inputMs: number): Placement | undefined {
-    const placement = this.control().placement(entity, inputMs);
+    const placement = this.placementOf(entity, inputMs);
     return placement && { ...placement, leg: -1 - placement.leg };
   }
 

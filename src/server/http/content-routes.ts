@@ -6,8 +6,8 @@ import type { FastifyInstance, FastifySchema } from "fastify";
 import { z } from "zod";
 import type { Log } from "../../base/log.js";
 import { NinegridError } from "../../game/errors.js";
+import { type Scan, type ScannedFile, scanFolder, stampOf } from "../content/scan.js";
 import { CACHE_AND_ASK, CACHE_FOR_EVER, isFresh, jsonSchema, refusalSchema, useCodedRefusals } from "./asset-http.js";
-import { type Scan, type ScannedFile, scanFolder, stampOf } from "./content-scan.js";
 
 /** However many clients ask, the folder is listed at most this often. */
 const RESCAN_MS = 1000;

@@ -11,7 +11,7 @@ const FINAL_BINARY = 0x82;
 const LONGEST_HEADER = 10;
 
 /** `ws` closes on a bad frame before it reports the error, so this is the only place left to say why. */
-export class ClientSocket extends WebSocket {
+export class RefusingWebSocket extends WebSocket {
   /** Set if the socket was refused here, without the shard's knowing. */
   refusal: ErrorCode | undefined;
 
@@ -35,7 +35,7 @@ export class ClientSocket extends WebSocket {
 
 export class SocketConnection implements Connection {
   constructor(
-    private readonly socket: ClientSocket,
+    private readonly socket: RefusingWebSocket,
     private readonly stream: Duplex,
     readonly address: string,
   ) {}

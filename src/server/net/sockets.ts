@@ -8,7 +8,7 @@ import { type ErrorCode, NinegridError } from "../../game/errors.js";
 import type { Connection, Receiver } from "../../session/ports/connection.js";
 import type { Config } from "../config/index.js";
 import { isLoopback } from "./address.js";
-import { ClientSocket, SocketConnection } from "./connection.js";
+import { RefusingWebSocket, SocketConnection } from "./connection.js";
 
 const PATH = "/v1/connect";
 const DEFAULT_CONNECTIONS_PER_ADDRESS = 256;
@@ -23,7 +23,7 @@ type Accept = (connection: Connection) => Receiver | undefined;
 export class Sockets {
   /** How many sockets were refused here with each code. */
   readonly refusals = new Map<ErrorCode, number>();
-  private readonly server: SocketServer<typeof ClientSocket>;
+  private readonly server: SocketServer<typeof RefusingWebSocket>;
   private readonly trusted: (address: string, hop: number) => boolean;
   private readonly counts = new Map<string, number>();
   /** A due tick waits for one turn of the event loop, so a rush of upgrades is spread over many. */
@@ -38,7 +38,7 @@ export class Sockets {
     this.trusted = proxyAddr.compile(config.trustProxy);
     const options = {
       noServer: true,
-      WebSocket: ClientSocket,
+      WebSocket: RefusingWebSocket,
       maxPayload: config.limits.frameBytes,
       closeTimeout: CLOSE_TIMEOUT_MS,
       perMessageDeflate: false,
@@ -80,7 +80,7 @@ export class Sockets {
     else proceed();
   }
 
-  private admit(socket: ClientSocket, stream: Duplex, address: string): void {
+  private admit(socket: RefusingWebSocket, stream: Duplex, address: string): void {
     socket.on("error", ignore);
     socket.on("close", () => {
       if (socket.refusal) this.refusals.set(socket.refusal, (this.refusals.get(socket.refusal) ?? 0) + 1);

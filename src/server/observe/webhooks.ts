@@ -2,7 +2,7 @@ import { createHmac, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../../base/log.js";
 import type { Fact } from "../../session/ports/webhook-events.js";
-import { VERSION } from "./version.js";
+import { VERSION } from "../config/version.js";
 
 const ENCODED_SECRET = "whsec_";
 const LOG_EVERY_MS = 10_000;

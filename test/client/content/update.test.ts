@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import { updateContent } from "../../../src/client/content/index.js";
-import { folderStorage } from "../../../src/server/http/content-folder.js";
+import { folderStorage } from "../../../src/server/content/folder-storage.js";
 import { scratchFolder } from "../../terrain/fixtures.js";
 import { folderOf, hashesIn, hashesOf, hashOf, host, listen, noise } from "./fixtures.js";
 

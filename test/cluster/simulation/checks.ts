@@ -1,4 +1,4 @@
-import type { Client } from "../../../src/client/api.js";
+import type { Client } from "../../../src/client/contract/api.js";
 import type { TestWorld } from "../../../src/testing/index.js";
 import type { AnyEntity } from "../../../src/zone/contract/api.js";
 import { CHUNK, DENS, type Game, ITEMS_PER_DEN, TYPES } from "./game.js";

@@ -1,4 +1,4 @@
-import type { Client } from "../../../src/client/api.js";
+import type { Client } from "../../../src/client/contract/api.js";
 import type { TestWorld } from "../../../src/testing/index.js";
 import { EDGE, type Game } from "./game.js";
 

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import type { Client } from "../../../src/client/api.js";
 import { openClient } from "../../../src/client/client.js";
+import type { Client } from "../../../src/client/contract/api.js";
 import { VirtualClock } from "../../../src/testing/virtual-clock.js";
 import { fromHex, plain } from "./index.js";
 

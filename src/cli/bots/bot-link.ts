@@ -19,7 +19,7 @@ const MAX_REDIRECTS = 8;
 
 export type Login = Pick<HelloRequest, "name" | "token" | "params">;
 
-export interface LinkListener {
+export interface BotLinkListener {
   welcomed(welcome: WelcomeFields): void;
   ticked(frame: TableReader, bytes: Buffer): void;
   ended(): void;
@@ -29,7 +29,7 @@ export interface LinkListener {
  * Keeps one bot connected through redirects, handoffs and drops. It keeps no view of the world, unlike the SDK,
  * which is what lets one process hold thousands.
  */
-export class Link {
+export class BotLink {
   /** The socket that was last welcomed, and the one that waits to be. */
   private active: WebSocket | undefined;
   private pending: WebSocket | undefined;
@@ -44,7 +44,7 @@ export class Link {
     private readonly entry: string,
     private readonly login: Login,
     private readonly tally: Tally,
-    private readonly listener: LinkListener,
+    private readonly listener: BotLinkListener,
   ) {
     this.open(entry, "");
   }

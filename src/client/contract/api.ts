@@ -11,11 +11,11 @@ import type {
   InputOf,
   OwnStateOf,
   ReplyOf,
-} from "../game/define-game.js";
-import type { ErrorCode, NinegridError } from "../game/errors.js";
-import type { Quaternion } from "../game/fields.js";
-import type { Place, Vec2, Vec3 } from "../game/geometry.js";
-import type { Rooms } from "./rooms/api.js";
+} from "../../game/define-game.js";
+import type { ErrorCode, NinegridError } from "../../game/errors.js";
+import type { Quaternion } from "../../game/fields.js";
+import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
+import type { Rooms } from "./room-api.js";
 
 export interface ConnectOptions<G extends AnyGame = AnyGame> {
   /** A guest's name. */

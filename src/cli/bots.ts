@@ -1,10 +1,10 @@
-import { NinegridError } from "../../game/errors.js";
-import { mintToken } from "../../server/net/tokens.js";
-import { gatherConfig } from "../settings.js";
-import { onStopSignal } from "../signals.js";
-import { type Route, replay, wander } from "./routes.js";
-import { Swarm } from "./swarm.js";
-import { readTrace } from "./trace.js";
+import { NinegridError } from "../game/errors.js";
+import { mintToken } from "../server/net/tokens.js";
+import { type Route, replay, wander } from "./bots/routes.js";
+import { Swarm } from "./bots/swarm.js";
+import { readTrace } from "./bots/trace.js";
+import { gatherConfig } from "./settings.js";
+import { onStopSignal } from "./signals.js";
 
 const DEFAULT_COUNT = 100;
 /** Puts about 60 bots in each view at the default chunk size, until they fill the default world. */

@@ -2,7 +2,7 @@ import type { Clock } from "../base/clock.js";
 import type { VirtualClock } from "./virtual-clock.js";
 
 /** The only way into a simulated process. Its timers and deliveries wait while it is paused, and stop when it dies. */
-export class Gate implements Clock {
+export class EventLoop implements Clock {
   dead = false;
   private paused = false;
   private held: (() => void)[] = [];

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { type ContentCatalog, type ContentFile, checkCatalog } from "../../client/content/catalog.js";
 import type { ContentStorage } from "../../client/content/storage.js";
 import { NinegridError } from "../../game/errors.js";
-import { hashFile } from "./content-scan.js";
+import { hashFile } from "./scan.js";
 
 /** Content as plain files under their own names, for `updateContent` in Node. One process at a time may update it. */
 export function folderStorage(folder: string): ContentStorage {
