@@ -2,7 +2,7 @@ import { NinegridError } from "../game/errors.js";
 import { readEnvironment } from "../server/config/environment.js";
 import { readConfigFile } from "../server/config/file.js";
 import { type Config, resolveConfig } from "../server/config/index.js";
-import { type Layer, merge, toLayer } from "../server/config/layers.js";
+import { type Layer, layerWith, merge, toLayer } from "../server/config/layers.js";
 
 /** Flags that are not listed here are named like their top-level setting. */
 export interface ConfigFlags {
@@ -29,5 +29,5 @@ export async function gatherConfig(flags: ConfigFlags, fromGame: Layer = {}): Pr
 function assignment(text: string): Layer {
   const [, key, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!key) throw new NinegridError("invalid_config", "--set takes key=value, such as --set aoi.chunkSize=32.");
-  return toLayer(key.split(".").reduceRight<unknown>((inner, name) => ({ [name]: inner }), value));
+  return layerWith(key.split("."), value);
 }

@@ -4,6 +4,7 @@ import { NinegridError } from "../game/errors.js";
 import { openClient } from "./client.js";
 import type { Client, ConnectOptions } from "./contract/api.js";
 import type { Platform } from "./net/platform.js";
+import { systemClock } from "./net/system-clock.js";
 
 const CLOSE_TIMEOUT_MS = 1000;
 
@@ -31,13 +32,7 @@ function newSocket(url: string): WebSocket {
 }
 
 const platform: Platform = {
-  clock: {
-    now: () => performance.now(),
-    after(ms, run) {
-      const timer = setTimeout(run, ms);
-      return () => clearTimeout(timer);
-    },
-  },
+  clock: systemClock,
   random: Math.random,
   listenerFailed: (error) => console.error("ninegrid: a listener threw", error),
   open(url, events) {

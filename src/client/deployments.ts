@@ -1,4 +1,5 @@
 import { NinegridError } from "../game/errors.js";
+import { httpBase } from "./net/http-base.js";
 
 /** The first also pays for the connection, so only the quickest counts. */
 const PINGS = 3;
@@ -11,7 +12,7 @@ export async function pickDeployment<D extends { url: string }>(
   const signal = AbortSignal.timeout(timeoutMs);
   const measured = await Promise.all(
     deployments.map(async (deployment) => {
-      const url = `${deployment.url.replace(/^ws/, "http").replace(/\/+$/, "")}/readyz`;
+      const url = `${httpBase(deployment.url)}/readyz`;
       let pingMs = Infinity;
       for (let ping = 0; ping < PINGS; ping++) {
         const sentAt = performance.now();

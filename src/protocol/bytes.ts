@@ -11,6 +11,14 @@ export function malformed(reason: string): NinegridError {
   return new NinegridError("malformed_frame", `The message is malformed: ${reason}.`);
 }
 
+export function decodeText(bytes: Uint8Array): string {
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    throw malformed("a string is not UTF-8");
+  }
+}
+
 /** A growing little-endian buffer. It does not check ranges: values are checked when they are assigned. */
 export class ByteWriter {
   /** Bytes written. Lower it to take writes back. */
@@ -183,12 +191,7 @@ export class ByteReader {
   }
 
   string(maxBytes?: number): string {
-    const bytes = this.raw(this.varint(maxBytes));
-    try {
-      return decoder.decode(bytes);
-    } catch {
-      throw malformed("a string is not UTF-8");
-    }
+    return decodeText(this.raw(this.varint(maxBytes)));
   }
 
   /** A view of the source, not a copy. */

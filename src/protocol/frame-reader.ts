@@ -1,4 +1,5 @@
 import { NinegridError } from "../game/errors.js";
+import type { Body } from "../game/motion.js";
 import { malformed } from "./bytes.js";
 import type { WelcomeFields } from "./control-frames.js";
 import { readLayout } from "./layout-reader.js";
@@ -31,20 +32,11 @@ export interface ShowRecord {
   move: MoveRecord;
 }
 
-export interface AckRecord {
-  x: number;
-  y: number;
-  z: number;
-  vx: number;
-  vy: number;
-  vz: number;
-  yaw: number;
-  maxSpeed: number;
+export interface AckRecord extends Body {
   handle: number;
   sequence: number;
   earlyMs: number;
   epoch: number;
-  grounded: boolean;
   /** The server set the velocity, which holds until the next input. */
   pushed: boolean;
 }

@@ -1,7 +1,6 @@
-import { malformed } from "./bytes.js";
+import { decodeText, malformed } from "./bytes.js";
 
 const NO_BYTES = new Uint8Array(0);
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 // Floats are copied here, because a socket's buffers are unaligned and a DataView per message costs more than the read.
 const scratchBytes = new Uint8Array(8);
 const scratch = new DataView(scratchBytes.buffer);
@@ -103,11 +102,11 @@ export class TableReader {
   }
 
   string(slot: number): string {
-    return decode(this.blob(slot));
+    return decodeText(this.blob(slot));
   }
 
   strings(slot: number, max: number): string[] {
-    return this.targets(slot, max).map((at) => decode(this.slice(this.spanAt(at, 1))));
+    return this.targets(slot, max).map((at) => decodeText(this.slice(this.spanAt(at, 1))));
   }
 
   tables(slot: number, max: number): TableReader[] {
@@ -154,12 +153,4 @@ function u16At(bytes: Uint8Array, at: number): number {
 
 function u32At(bytes: Uint8Array, at: number): number {
   return (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
-}
-
-function decode(bytes: Uint8Array): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw malformed("a string is not UTF-8");
-  }
 }

@@ -1,19 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../base/backoff.js";
-import type { Clock } from "../base/clock.js";
+import { systemClock } from "../client/net/system-clock.js";
 import type { ShardOptions } from "../shard/options.js";
 import { Shard } from "../shard/shard.js";
 
 const BACKOFF = { firstMs: 250, mostMs: 5000 };
-
-const systemClock: Clock = {
-  now: () => performance.now(),
-  after(ms, run) {
-    const timer = setTimeout(run, Math.ceil(Math.max(0, ms)));
-    return () => clearTimeout(timer);
-  },
-};
 
 /** Holds the process's shard, and starts a new one whenever it is revoked. */
 export class ShardSlot {

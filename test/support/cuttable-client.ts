@@ -2,19 +2,14 @@ import { WebSocket } from "ws";
 import { openClient } from "../../src/client/client.js";
 import type { ConnectOptions } from "../../src/client/contract/api.js";
 import type { Platform } from "../../src/client/net/platform.js";
+import { systemClock } from "../../src/client/net/system-clock.js";
 
 /** The SDK on real sockets, which can be cut whichever shard they lead to. */
 export async function cuttableClient(url: string, options: ConnectOptions) {
   const sockets = new Set<WebSocket>();
   let offlineUntil = 0;
   const platform: Platform = {
-    clock: {
-      now: () => performance.now(),
-      after(ms, run) {
-        const timer = setTimeout(run, ms);
-        return () => clearTimeout(timer);
-      },
-    },
+    clock: systemClock,
     random: Math.random,
     listenerFailed: (error) => void Promise.reject(error),
     open(to, events) {

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import { NinegridError } from "../../game/errors.js";
-import { type Layer, merge, toLayer } from "./layers.js";
+import { type Layer, layerWith, merge } from "./layers.js";
 import { settingPaths } from "./outline.js";
 
 const PREFIX = "NINEGRID_";
@@ -20,7 +20,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv): Layer {
     if (!name.startsWith(PREFIX) || !value) continue;
     if (SERVICE_LINK.test(name) || (name.endsWith("_PORT") && SERVICE_ADDRESS.test(value))) continue;
     const path = VARIABLES.get(name);
-    if (path) layers.push(toLayer(path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), value)));
+    if (path) layers.push(layerWith(path, value));
     else refuseMisspelling(name);
   }
   return merge(...layers);

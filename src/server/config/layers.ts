@@ -17,6 +17,11 @@ export function toLayer(input: unknown): Layer {
   throw new NinegridError("invalid_config", "The config must be a set of keys and values, such as port: 9900.");
 }
 
+/** The layer that sets one setting, as a variable or a flag does. */
+export function layerWith(path: string[], text: string): Layer {
+  return toLayer(path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), text));
+}
+
 /** Later layers win, key by key. A list is replaced whole, and so is a terrain of another kind. */
 export function merge(...layers: Layer[]): Layer {
   const merged = new Map<string, unknown>();

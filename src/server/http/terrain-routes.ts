@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { FastifyInstance, FastifySchema } from "fastify";
+import pLimit from "p-limit";
 import { NinegridError } from "../../game/errors.js";
 import { type Camera, enclosesNothing, frustumOf } from "../../quadtree/frustum.js";
 import { chunkUrlOf, type TerrainManifest } from "../../terrain/manifest.js";
@@ -35,11 +36,8 @@ export function registerTerrainRoutes(app: FastifyInstance, terrains: Record<str
     throw new NinegridError("not_found", `zone: there is no zone ${JSON.stringify(zone)}.`);
   };
   // One costly answer per turn of the event loop, so that a due tick waits for one of them and not for a burst.
-  let lastTurn = Promise.resolve();
-  const ownTurn = (): Promise<void> => {
-    lastTurn = lastTurn.then(() => setImmediate());
-    return lastTurn;
-  };
+  const oneAtATime = pLimit(1);
+  const ownTurn = (): Promise<void> => oneAtATime(() => setImmediate());
 
   app.register(async (scope) => {
     useCodedRefusals(scope);
