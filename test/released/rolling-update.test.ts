@@ -76,14 +76,16 @@ class Market {
     ]);
   }
 
-  async pay(payer, payee) {
+  async pay(payer, payee, retries = 3) {
     try {
       const { crossed } = await payer.call("pay", { to: payee.me.id });
       this.books[payer.me.name].gold--;
       this.books[payee.me.name].gold++;
       if (crossed) this.paidAcross++;
     } catch (error) {
-      this.faults.push(`${payer.me.name} could not pay: ${error.code}`);
+      // A shard that stops gives up the transactions that it was gathering. The books check that nothing was changed.
+      if (error.code === "busy" && retries > 0) await this.pay(payer, payee, retries - 1);
+      else this.faults.push(`${payer.me.name} could not pay: ${error.code}`);
     }
   }
 
