@@ -22,8 +22,7 @@ const PURE = [
   folders(["shard", "rooms", "cluster", "session", "zone", "movement", "aoi", "quadtree", "protocol", "game", "base"]),
   "^src/persistence/(records/|journal/|memory/|contract/(store|batch|listeners))",
 ];
-const PURE_PACKAGES =
-  "node_modules/(@types/)?(flatbuffers|rbush|zod|simplex-noise|fastest-levenshtein|p-limit|yocto-queue)/";
+const PURE_PACKAGES = "node_modules/(@types/)?(flatbuffers|rbush|zod|fastest-levenshtein|p-limit|yocto-queue)/";
 const BROWSER = ["^src/client/", "^src/index\\.ts$"];
 /** What is neither our source nor a package is built into Node. */
 const OURS_OR_PACKAGE = "^src/|node_modules/";

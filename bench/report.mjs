@@ -64,7 +64,7 @@ export function tables(results) {
 }
 
 /** Each workload has its own scale, since only figures of one workload compare. */
-export function chart(results) {
+function chart(results) {
   const shapes = [];
   const text = (x, y, words, extra = "") => shapes.push(`<text x="${x}" y="${y}"${extra}>${words}</text>`);
   text(16, 28, "Server CPU per tick: shorter is better", ' font-size="16" font-weight="bold"');

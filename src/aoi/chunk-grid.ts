@@ -44,7 +44,7 @@ export class Chunk<E> implements ChunkPosition {
 }
 
 /** Keeps an entity in its chunk until it is clearly outside, so pacing along an edge causes no traffic. */
-export function stickyChunk(current: number, metres: number, { chunkSize, hysteresis }: GridShape): number {
+function stickyChunk(current: number, metres: number, { chunkSize, hysteresis }: GridShape): number {
   const start = current * chunkSize;
   const stays = metres >= start - hysteresis && metres < start + chunkSize + hysteresis;
   return stays ? current : Math.floor(metres / chunkSize);

@@ -12,11 +12,11 @@ export interface Named {
   readonly index: number;
 }
 
-export interface PayloadEntry extends Named {
+interface PayloadEntry extends Named {
   readonly shape: Shape;
 }
 
-export interface EntityEntry extends PayloadEntry {
+interface EntityEntry extends PayloadEntry {
   readonly persist: boolean;
   readonly sleeps: boolean;
 }

@@ -14,7 +14,7 @@ export interface HelloRequest {
   ticket: string;
 }
 
-export interface InputRequest {
+interface InputRequest {
   kind: "input";
   sequence: number;
   time: number;
@@ -26,7 +26,7 @@ export interface InputRequest {
   values: Uint8Array;
 }
 
-export interface ReportRequest {
+interface ReportRequest {
   kind: "report";
   sequence: number;
   epoch: number;
@@ -37,7 +37,7 @@ export interface ReportRequest {
   entity: number;
 }
 
-export interface CallRequest {
+interface CallRequest {
   kind: "call";
   number: number;
   command: number;
@@ -46,7 +46,7 @@ export interface CallRequest {
   answered: number;
 }
 
-export interface WriteRequest {
+interface WriteRequest {
   kind: "write";
   entity: number;
   field: number;

@@ -2,14 +2,14 @@ import { NinegridError } from "../game/errors.js";
 import type { Vec3 } from "../game/geometry.js";
 
 /** Six planes `[nx, ny, nz, d]` in any order. A point is inside where `n . p + d >= 0`. */
-export interface PlanesCamera {
+interface PlanesCamera {
   position: Vec3;
   planes: readonly (readonly number[])[];
   /** Metres by which every plane is pushed outward. */
   margin?: number;
 }
 
-export interface PerspectiveCamera {
+interface PerspectiveCamera {
   position: Vec3;
   forward: Vec3;
   up: Vec3;

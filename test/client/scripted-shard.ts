@@ -13,7 +13,7 @@ import { Device } from "../../src/testing/network.js";
 import { seededRandom } from "../../src/testing/seeded-random.js";
 import { VirtualClock } from "../../src/testing/virtual-clock.js";
 
-export const game = defineGame({
+const game = defineGame({
   entities: {
     player: entity({ hp: t.u16(100), gold: t.u32().ownerOnly(), emote: t.string().ownerWritable() }),
     wolf: entity({ hp: t.u16(30), tilt: t.quaternion(), loot: t.u8().ownerOnly() }),
@@ -21,7 +21,7 @@ export const game = defineGame({
   commands: { add: { args: { a: t.u16(), b: t.u16(5) }, reply: { sum: t.u16() }, errors: ["too_big"] } },
   events: { howl: { wolf: t.ref() } },
 });
-export const catalog = catalogOf(game);
+const catalog = catalogOf(game);
 export const TICK_MS = 200;
 export const WORLD = { min: { x: -4096, z: -4096 }, max: { x: 4096, z: 4096 } };
 export const RULES = { world: WORLD, gravity: 0, jumpSpeed: 0, maxSlope: 90, bodyRadius: 0.5 };

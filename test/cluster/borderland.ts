@@ -23,7 +23,7 @@ export const declaration = {
   messages: { note: { number: t.u32() } },
   events: { news: { number: t.u32() } },
 };
-export const game = defineGame(declaration);
+const game = defineGame(declaration);
 export type Game = typeof game;
 export type Kit = Awaited<ReturnType<typeof borderland>>;
 

@@ -1,6 +1,6 @@
 // The parts of Kubernetes' objects that the stand-in acts on.
 
-export interface Probe {
+interface Probe {
   httpGet?: { path: string; port: string };
   tcpSocket?: { port: string };
 }

@@ -8,6 +8,7 @@ import { fileURLToPath } from "node:url";
 const COMMIT = "9ce1b38";
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const FOLDER = join(ROOT, ".tools", `released-${COMMIT}`);
+const NEVER_IMPORTED = "node_modules/simplex-noise";
 
 /** The types are today's, which keep every released line. */
 interface EntryPoints {
@@ -61,5 +62,6 @@ function locksOurVersions(folder: string): boolean {
     (root): Record<string, { version: string; dev?: boolean }> =>
       JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8")).packages,
   );
-  return Object.entries(theirs).every(([path, { version, dev }]) => !path || dev || ours[path]?.version === version);
+  const loaded = Object.entries(theirs).filter(([path, { dev }]) => path && !dev && path !== NEVER_IMPORTED);
+  return loaded.every(([path, { version }]) => ours[path]?.version === version);
 }

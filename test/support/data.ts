@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { skipFile, skipTest } from "./missing.js";
+import { skipTest } from "./missing.js";
 
 const pathOf = (name: string) => fileURLToPath(new URL(`../../../shared/data/${name}`, import.meta.url));
 const reason = (name: string) => `${name} is missing. Put it at ${pathOf(name)}.`;
@@ -8,9 +8,4 @@ const reason = (name: string) => `${name} is missing. Put it at ${pathOf(name)}.
 /** The path of a real data file, kept outside the repository. Without it the running test is skipped, or fails in CI. */
 export function dataFile(name: string): string {
   return existsSync(pathOf(name)) ? pathOf(name) : skipTest(reason(name));
-}
-
-/** For `describe.skipIf(!hasData("gameplay-256.r16"))`. */
-export function hasData(...names: string[]): boolean {
-  return names.every((name) => existsSync(pathOf(name)) || skipFile(reason(name)));
 }

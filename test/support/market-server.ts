@@ -32,7 +32,7 @@ export async function forThisTest<T extends { stop(): Promise<void> }>(starting:
 }
 
 /** Opens the store at a Redis URL or in a folder for the length of `use`. */
-export async function withStore<T>(place: string, use: (store: Store) => Promise<T>): Promise<T> {
+async function withStore<T>(place: string, use: (store: Store) => Promise<T>): Promise<T> {
   const redis = { url: place, namespace: "ninegrid", warn() {} };
   const { store, bus } = await (place.includes("://") ? openRedis(redis) : openEmbedded(place));
   return use(store).finally(() => Promise.all([store.close(), bus.close()]));

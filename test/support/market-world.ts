@@ -25,7 +25,7 @@ export async function marketWorld(options: TestWorldOptions<typeof game> = {}) {
 }
 
 /** Writes under a lease of its own, which it gives up. */
-export async function writeRows(store: Store, rows: { table: string; key: string; owner: string; value: string }[]) {
+async function writeRows(store: Store, rows: { table: string; key: string; owner: string; value: string }[]) {
   await store.join("editor");
   const puts = rows.map((row) => ({ op: "put", ...row }) as const);
   await store.write("editor", 1, [[...puts, { op: "revoke", shard: "editor", sequence: 1 }]]);

@@ -19,7 +19,7 @@ export interface JoinOptions {
   params?: Record<string, string>;
 }
 
-export interface RaiseOptions {
+interface RaiseOptions {
   /** By default everyone, the sender included. */
   to?: "all" | "others" | "master" | readonly number[];
   /** Only those of them who have chosen this interest group with `setGroups`. */

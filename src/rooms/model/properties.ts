@@ -3,7 +3,7 @@ import type { Properties, PropertyChanges, PropertyValue } from "../../game/room
 
 const LONGEST_JSON = 2048;
 
-export const propertyOf = (properties: Properties, key: string): PropertyValue | null =>
+const propertyOf = (properties: Properties, key: string): PropertyValue | null =>
   Object.hasOwn(properties, key) ? properties[key] : null;
 
 /** New properties, since those handed to the game and to lobbies are never changed in place. */

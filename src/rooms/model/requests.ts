@@ -25,7 +25,7 @@ const keyed = <V extends z.ZodType>(value: V): z.ZodType<Record<string, z.output
 const filter = z.custom<RoomFilter>((given) => Boolean(compileFilter(given)));
 const search = { lobby: label.optional(), zone: label.optional(), filter: filter.optional() };
 
-export const propertyChanges = keyed(scalar.nullable());
+const propertyChanges = keyed(scalar.nullable());
 
 export const roomSettings = z
   .strictObject({

@@ -27,7 +27,7 @@ export async function hashFile(path: string): Promise<string> {
 }
 
 /** `path` with its links followed, if that exists and is inside `root`, which is itself a real path. */
-export async function realPathInside(root: string, path: string): Promise<string | undefined> {
+async function realPathInside(root: string, path: string): Promise<string | undefined> {
   const real = await realpath(path).catch(() => undefined);
   return real !== undefined && join(real, sep).startsWith(join(root, sep)) ? real : undefined;
 }

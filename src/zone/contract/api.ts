@@ -117,7 +117,7 @@ export interface LaunchOptions {
   compensate?: boolean;
 }
 
-export interface Records<G extends AnyGame> {
+interface Records<G extends AnyGame> {
   get<R extends RecordName<G>>(type: R, key: string): Promise<RecordOf<G, R> | undefined>;
   /** Changes a record atomically, creating it from the defaults. `change` edits its argument and may run again. */
   update<R extends RecordName<G>>(

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readTrace } from "../../src/cli/bots/trace.js";
-import { scratchFolder } from "../support/cli.js";
-import { dataFile } from "../support/data.js";
+import { readTrace } from "../../../src/cli/bots/trace.js";
+import { scratchFolder } from "../../support/cli.js";
+import { dataFile } from "../../support/data.js";
 
 const read = (text: string) => readTrace(join(scratchFolder({ trace: text }), "trace"), { scale: 2, fps: 10 });
 
