@@ -17,7 +17,7 @@ const SLOT = { tick: 0, moves: 1, acks: 2, shows: 3, showValues: 4, hides: 5, ch
 const FRESH_SLOT = 9;
 const PARTIAL_SLOT = 10;
 
-export interface Replica {
+export interface Showable {
   readonly id: number;
   readonly handle: number;
   readonly typeIndex: number;
@@ -35,12 +35,12 @@ export interface AckFields {
 }
 
 export interface FrameParts {
-  shows: readonly Replica[];
-  hides: readonly Replica[];
-  moves: readonly Replica[];
+  shows: readonly Showable[];
+  hides: readonly Showable[];
+  moves: readonly Showable[];
   /** More moves, which `encodeMoves` has already written. */
   moveRuns: readonly Uint8Array[];
-  warps: readonly Replica[];
+  warps: readonly Showable[];
   changes: readonly Uint8Array[];
   notices: readonly Uint8Array[];
   acks: readonly AckFields[];
@@ -118,7 +118,7 @@ export class FrameWriter {
   }
 
   /** For moves that go into several frames. */
-  encodeMoves(tick: number, tickSeconds: number, moves: readonly Replica[]): Uint8Array {
+  encodeMoves(tick: number, tickSeconds: number, moves: readonly Showable[]): Uint8Array {
     const start = this.reserve(moves.length * MOVE_BYTES);
     this.at = start;
     this.writeMoves(tick, tickSeconds, moves);
@@ -214,7 +214,7 @@ export class FrameWriter {
     this.at += piece.length;
   }
 
-  private writeMoves(tick: number, tickSeconds: number, moves: readonly Replica[]): void {
+  private writeMoves(tick: number, tickSeconds: number, moves: readonly Showable[]): void {
     let { at } = this;
     for (const mover of moves) {
       this.writeMove(at, mover, (tick - mover.motion.tick) * tickSeconds);
@@ -223,7 +223,7 @@ export class FrameWriter {
     this.at = at;
   }
 
-  private writeShows(shows: readonly Replica[], tick: number): void {
+  private writeShows(shows: readonly Showable[], tick: number): void {
     const { view } = this;
     this.startVector(SLOT.shows, shows.length, 8);
     for (const shown of shows) {
@@ -248,7 +248,7 @@ export class FrameWriter {
   }
 
   /** A move always speaks of the frame's own tick, so a motion record that is `age` seconds old is carried forward. */
-  private writeMove(at: number, { handle, motion }: Replica, age: number): void {
+  private writeMove(at: number, { handle, motion }: Showable, age: number): void {
     const { view } = this;
     let { x, y, z } = motion;
     if (age !== 0) {

@@ -17,6 +17,7 @@ import { VirtualClock } from "./virtual-clock.js";
 
 /** Longer than any deadline of the server or the SDK. */
 const SETTLE_MS = 120_000;
+const FLAT: ConfigInput = { terrain: { type: "flat" } };
 
 export interface TestWorldOptions<G extends AnyGame> {
   logic?: Logic<G>;
@@ -84,7 +85,7 @@ export interface TestWorld<G extends AnyGame> {
 
 /** Runs a game on real shards with real clients, on one virtual clock. The same seed gives the same run. */
 export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOptions<G> = {}): Promise<TestWorld<G>> {
-  const config = resolveConfig({ terrain: { type: "flat" }, ...options.config });
+  const config = resolveConfig({ ...FLAT, ...options.config });
   const clock = new VirtualClock();
   const random = seededRandom(options.seed ?? 1);
   const network = { rttMs: 0, jitterMs: 0, drops: 0, ...options.network };
@@ -98,13 +99,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
   const cluster: Cluster = {
     clock,
     backend,
-    options: {
-      game,
-      logic: (options.logic ?? {}) as unknown as Logic<AnyGame>,
-      settings: shardSettingsOf(config),
-      zones: await loadZones(config),
-      authenticate: options.authenticate ?? (async ({ name }) => guestIdentity(name)),
-    },
+    options: await shardOptions({}),
     wrapStore: options.wrapStore ?? ((store) => store),
     record(entry) {
       log.push(entry);
@@ -136,15 +131,19 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     return device;
   }
 
-  async function rebuilt<H extends AnyGame>(build: Build<H>): Promise<Cluster> {
-    const own = resolveConfig({ terrain: { type: "flat" }, ...(build.config ?? options.config) });
-    const logic = (build.logic ?? cluster.options.logic) as unknown as Logic<AnyGame>;
-    const changed = { game: build.game ?? game, logic, settings: shardSettingsOf(own), zones: await loadZones(own) };
-    return { ...cluster, options: { ...cluster.options, ...changed } };
+  async function shardOptions<H extends AnyGame>(build: Build<H>): Promise<Cluster["options"]> {
+    const own = build.config ? resolveConfig({ ...FLAT, ...build.config }) : config;
+    return {
+      game: build.game ?? game,
+      logic: (build.logic ?? options.logic ?? {}) as unknown as Logic<AnyGame>,
+      settings: shardSettingsOf(own),
+      zones: await loadZones(own),
+      authenticate: options.authenticate ?? (async ({ name }) => guestIdentity(name)),
+    };
   }
 
   async function addShard<H extends AnyGame = G>(build?: Build<H>): Promise<TestShard<H>> {
-    const parts = build ? await rebuilt(build) : cluster;
+    const parts = build ? { ...cluster, options: await shardOptions(build) } : cluster;
     const shard = new SimulatedShard<G>(`shard-${shards.length + 1}`, parts, fork(random));
     shards.push(shard);
     await settle(shard.start()).catch((error) => {

@@ -20,7 +20,7 @@ const OVERLAP_MS = 1000;
 const MIN_RESUME_MS = 15_000;
 const SHARD_GONE = new Set(["connection_lost", "timed_out", "shutting_down", "handed_off"]);
 
-export interface Login {
+export interface LoginOptions {
   name?: string;
   token?: string | (() => string | Promise<string>);
   params?: Record<string, string>;
@@ -75,7 +75,7 @@ export class Link {
   constructor(
     private readonly platform: Platform,
     private readonly origin: string,
-    private readonly login: Login,
+    private readonly login: LoginOptions,
     private readonly events: LinkEvents,
   ) {
     this.url = origin;
