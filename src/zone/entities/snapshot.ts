@@ -75,7 +75,7 @@ export function snapshotOf(entity: ZoneEntity): Snapshot {
   if (entity.memberships) snapshot.groups = [...entity.memberships];
   if (entity.hitSize !== USUAL_SIZE) snapshot.size = entity.hitSize;
   if (entity.letterMarks) snapshot.letterMarks = [...entity.letterMarks];
-  return entity.stored === NOTHING_STORED ? snapshot : { ...snapshot, ...entity.stored };
+  return entity.stored === NOTHING_STORED ? snapshot : Object.assign(snapshot, entity.stored);
 }
 
 /** Sets the fields that `stored` names. Viewers hear only of those that differ. */
