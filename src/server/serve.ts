@@ -63,12 +63,13 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
 
   let slot: ShardSlot | undefined;
   const running = (): MetricSources => ({
-    shard: slot?.shard,
+    shard: slot?.shard?.parts,
+    ready: slot?.shard?.ready ?? false,
     revocations: slot?.revocations ?? 0,
     refusals: sockets.refusals,
     webhooks,
   });
-  const app = await buildApp({ config, terrains, log, running });
+  const app = await buildApp({ config, terrains, log, running, admin: () => slot?.shard?.admin });
   const sockets: Sockets = new Sockets(app.server, config, (connection) => slot?.shard?.accept(connection));
   const opened: Closable[] = [app, ...(webhooks ? [webhooks] : []), sockets];
   let stop = (): void => {};
@@ -92,7 +93,7 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
       bus,
       log,
       authenticate,
-      onFact: (fact) => webhooks?.post(fact, name),
+      onWebhookEvent: (event) => webhooks?.post(event, name),
       onDrainAsked: stop,
     });
     opened.push(slot);

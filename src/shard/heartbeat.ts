@@ -1,7 +1,14 @@
+import { Signal } from "../base/signal.js";
 import { SingleFlight } from "../base/single-flight.js";
 import type { StoppableClock } from "../base/stoppable-clock.js";
-import { cardOf } from "../cluster/peers/shard-card.js";
-import type { Shard } from "./shard.js";
+import type { Membership } from "../cluster/peers/membership.js";
+import type { ShardCard } from "../cluster/peers/shard-card.js";
+import type { WorldClock } from "../cluster/peers/world-clock.js";
+import type { Recovery } from "../cluster/recovery/recovery.js";
+import type { Populator } from "../cluster/regions/populator.js";
+import type { Regions } from "../cluster/regions/regions.js";
+import type { ShardStorage } from "../persistence/records/storage.js";
+import { leaseMsOf, type Runtime } from "../session/ports/runtime.js";
 
 /** With a tick and a write on top, a change is stored within 2 s. */
 const CHECKPOINT_MS = 1400;
@@ -11,18 +18,30 @@ const ADJUST_TIME_MS = 5000;
 
 /** What a shard does again and again beside its ticks: renew its lease, follow the store, save, and tidy. */
 export class Heartbeat {
-  private readonly reconciler = new SingleFlight(() => this.shard.attempt(() => this.followStore()));
+  /** Time for every part to tidy. */
+  readonly beaten = new Signal();
+  private readonly reconciler = new SingleFlight(() => this.runtime.attempt(() => this.followStore()));
 
   constructor(
-    private readonly shard: Shard,
-    private readonly timers: StoppableClock,
+    private readonly runtime: Runtime,
+    private readonly storage: Pick<ShardStorage, "journal" | "owned">,
+    private readonly worldClock: Pick<WorldClock, "adjust">,
+    private readonly membership: Membership,
+    private readonly regions: Pick<Regions, "read" | "replan">,
+    private readonly recovery: Pick<Recovery, "run">,
+    private readonly populator: Pick<Populator, "run">,
+    private readonly card: () => ShardCard,
   ) {}
 
-  start(): void {
-    const { shard, timers } = this;
-    timers.every(Math.min(LONGEST_BEAT_MS, shard.membership.leaseMs / BEATS_PER_LEASE), () => this.beat());
-    timers.every(CHECKPOINT_MS, () => shard.holdings.checkpoint());
-    timers.every(ADJUST_TIME_MS, () => void shard.attempt(() => shard.worldClock.adjust()));
+  start(timers: StoppableClock): void {
+    const { runtime } = this;
+    timers.every(Math.min(LONGEST_BEAT_MS, leaseMsOf(runtime.settings) / BEATS_PER_LEASE), () => this.beat());
+    timers.every(CHECKPOINT_MS, () => this.storage.owned.checkpoint());
+    timers.every(ADJUST_TIME_MS, () => void runtime.attempt(() => this.worldClock.adjust()));
+  }
+
+  announce(): Promise<boolean> {
+    return this.membership.announce(this.card());
   }
 
   /** Catches up with the store: who is alive, the plan, records to recover and regions to load. */
@@ -31,28 +50,19 @@ export class Heartbeat {
   }
 
   private beat(): void {
-    const { shard } = this;
-    const { membership } = shard;
-    if (!shard.journal.stalled && !shard.resigning) void shard.attempt(() => membership.announce(cardOf(shard)));
+    const { status, attempt } = this.runtime;
+    if (!this.storage.journal.stalled && !status.resigning) void attempt(() => this.announce());
     void this.reconcile();
-    if (membership.peers.size > 0 || membership.dead.length > 0) void shard.arrivals.collect();
-    for (const peer of membership.peers.values()) peer.beat();
-    for (const border of shard.borders.values()) border.ghosts.tidy();
-    shard.sessions.sweep(shard.clock.now());
-    shard.handoffs.tidy();
-    shard.transactions.tidy();
-    shard.post.tidy();
-    shard.broadcasts.tidy();
-    shard.rooms.beat();
+    this.beaten.emit();
   }
 
   private async followStore(): Promise<void> {
-    const { shard } = this;
-    await shard.membership.poll();
-    await shard.regions.read();
-    if (shard.state === "joining" || shard.resigning) return;
-    await shard.regions.replan(cardOf(shard));
-    await shard.recovery.run();
-    await shard.regions.populate();
+    const { status } = this.runtime;
+    await this.membership.poll();
+    await this.regions.read();
+    if (status.state === "joining" || status.resigning) return;
+    await this.regions.replan(this.card());
+    await this.recovery.run(this.membership.dead);
+    await this.populator.run();
   }
 }

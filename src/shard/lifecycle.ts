@@ -1,9 +1,8 @@
 import { deadline, sleep } from "../base/clock.js";
 import type { Peer } from "../cluster/peers/peer.js";
-import { assertCompatible, cardOf } from "../cluster/peers/shard-card.js";
-import { openBorders } from "../cluster/regions/border.js";
+import { assertCompatible } from "../cluster/peers/shard-card.js";
 import { NinegridError } from "../game/errors.js";
-import type { Shard } from "./shard.js";
+import type { Parts } from "./wiring.js";
 
 const WAIT_MS = 50;
 /** With the final save, this fits inside Kubernetes' default grace period of 30 s. */
@@ -13,93 +12,110 @@ const FINAL_SAVE_MS = 10_000;
 const QUIET_MS = 400;
 
 /** A shard's start: it proves that it agrees with the running shards before it is given any region. */
-export async function join(shard: Shard): Promise<void> {
-  const { store, membership, clock } = shard;
-  await store.join(shard.id);
-  await shard.worldClock.start();
-  openBorders(shard);
-  await shard.regions.assertReadable();
-  await membership.listen(() => void shard.heartbeat.reconcile());
-  await membership.announce(cardOf(shard));
-  shard.heartbeat.start();
+export async function join(parts: Parts): Promise<void> {
+  const { runtime, status, storage, peers, membership, heartbeat, regions, populator } = parts;
+  const waitUntil = async (done: () => boolean, look: () => Promise<void>): Promise<void> => {
+    for (await look(); !done(); await look()) {
+      if (storage.journal.stalled)
+        throw new NinegridError("store_unavailable", "The store stopped answering during start-up.");
+      await sleep(runtime.clock, WAIT_MS);
+    }
+  };
+  await storage.store.join(runtime.id);
+  await parts.worldClock.start();
+  parts.openZones();
+  await regions.assertReadable();
+  await populator.assertReadable();
+  await peers.listen();
+  await heartbeat.announce();
+  heartbeat.start(parts.timers);
 
   // A lease may be a crashed shard's, which says nothing about the world now. Each either renews or is revoked.
   await waitUntil(
-    shard,
     () => membership.unproven === 0,
     () => membership.poll(),
   );
-  const own = cardOf(shard);
-  for (const { card } of membership.peers.values()) if (card.boot < own.boot) assertCompatible(own, card);
+  const own = parts.card();
+  for (const { card } of peers.all()) if (card.boot < own.boot) assertCompatible(own, card);
 
-  if (shard.draining) throw new NinegridError("shutting_down", "The shard was closed during start-up.");
-  shard.state = "serving";
-  await membership.announce(cardOf(shard));
-  membership.nudge();
+  if (status.state === "draining") throw new NinegridError("shutting_down", "The shard was closed during start-up.");
+  status.state = "serving";
+  await heartbeat.announce();
+  peers.nudge();
   await waitUntil(
-    shard,
-    () => shard.regions.complete,
-    () => shard.heartbeat.reconcile(),
+    () => regions.complete && populator.complete,
+    () => heartbeat.reconcile(),
   );
-  for (const { zone } of shard.borders.values()) shard.ticker.start(zone);
-
-  async function waitUntil({ journal }: Shard, done: () => boolean, look: () => Promise<void>): Promise<void> {
-    for (await look(); !done(); await look()) {
-      if (journal.stalled) throw new NinegridError("store_unavailable", "The store stopped answering during start-up.");
-      await sleep(clock, WAIT_MS);
-    }
-  }
+  for (const { zone } of parts.borders.values()) parts.ticker.start(zone);
 }
 
 /** A shard's end: it hands over what another shard can take, saves the rest, and gives up its lease. */
-export async function leave(shard: Shard): Promise<void> {
-  const { membership, clock, journal } = shard;
-  shard.state = "draining";
-  shard.drainStartedAt = clock.now();
-  const until = shard.drainStartedAt + DRAIN_MS;
-  const announced = shard.attempt(async () => {
-    await membership.announce(cardOf(shard));
-    membership.nudge();
-    await shard.heartbeat.reconcile();
+export async function leave(parts: Parts): Promise<void> {
+  const { runtime, status, peers, heartbeat, inbox } = parts;
+  const { clock } = runtime;
+  status.state = "draining";
+  status.drainStartedAt = clock.now();
+  const until = status.drainStartedAt + DRAIN_MS;
+  const announced = runtime.attempt(async () => {
+    await heartbeat.announce();
+    peers.nudge();
+    await heartbeat.reconcile();
   });
   // An heir may have started since this shard last looked.
   await deadline(clock, QUIET_MS, announced, () => {});
-  await handOver(shard, until, QUIET_MS);
-  if (hasHeir(shard) && clock.now() < until) {
-    await deadline(clock, until - clock.now(), shard.arrivals.close(), () => {});
-    await handOver(shard, until, WAIT_MS);
+  await handOver(parts, until, QUIET_MS);
+  if (hasHeir(parts) && clock.now() < until) {
+    const allArrived = inbox.close().then(() => Promise.all([inbox.collect(), heartbeat.reconcile()]));
+    await deadline<unknown>(clock, until - clock.now(), allArrived, () => {});
+    await handOver(parts, until, WAIT_MS);
   }
 
-  await deadline(clock, FINAL_SAVE_MS, saveAndResign(shard), () => {
+  await deadline(clock, FINAL_SAVE_MS, saveAndResign(parts), () => {
     throw new NinegridError(
       "store_unavailable",
       "The store did not confirm the last save, so recent changes may be lost.",
     );
-  }).finally(() => journal.end());
-  membership.nudge();
+  }).finally(() => parts.storage.journal.end());
+  peers.nudge();
 }
 
-async function handOver(shard: Shard, until: number, quietMs: number): Promise<void> {
-  const { clock } = shard;
-  for (let busyAt = clock.now(); hasHeir(shard) && clock.now() < until && clock.now() - busyAt < quietMs; ) {
+/** Stops everything at once, and writes nothing more. */
+export function end({ status, storage, transactions, sockets, sessions, zones, ticker, peers, timers }: Parts): void {
+  if (status.ended) return;
+  status.ended = true;
+  storage.journal.end();
+  transactions.abandon();
+  for (const socket of sockets.open) socket.close(new NinegridError("shutting_down"));
+  for (const session of sessions.byId.values()) session.detach();
+  for (const zone of zones.values()) {
+    ticker.stop(zone);
+    zone.stop();
+  }
+  peers.stopListening();
+  timers.stop();
+}
+
+async function handOver(parts: Parts, until: number, quietMs: number): Promise<void> {
+  const { clock } = parts.runtime;
+  for (let busyAt = clock.now(); hasHeir(parts) && clock.now() < until && clock.now() - busyAt < quietMs; ) {
     await sleep(clock, WAIT_MS);
-    if (shard.rooms.migration.step() || hasWorkLeft(shard)) busyAt = clock.now();
+    if (parts.rooms.migration.step() || hasWorkLeft(parts)) busyAt = clock.now();
   }
 }
 
 /** A shard that is still starting counts, since it will serve in a moment. */
-function heirsOf({ membership, ended }: Shard): Peer[] {
-  return ended ? [] : [...membership.peers.values()].filter((peer) => peer.card.state !== "draining");
+function heirsOf({ peers, status }: Parts): Peer[] {
+  return status.ended ? [] : peers.all().filter((peer) => peer.card.state !== "draining");
 }
 
-function hasHeir(shard: Shard): boolean {
-  return heirsOf(shard).length > 0;
+function hasHeir(parts: Parts): boolean {
+  return heirsOf(parts).length > 0;
 }
 
-function hasWorkLeft(shard: Shard): boolean {
-  const heirs = heirsOf(shard);
-  if (shard.departures.busy || shard.post.busy || shard.sessions.joining > 0) return true;
-  return [...shard.borders.values()].some(({ zone, hosting }) => {
+function hasWorkLeft(parts: Parts): boolean {
+  const heirs = heirsOf(parts);
+  if (parts.outbox.busy || parts.tells.busy || parts.sessions.joining > 0) return true;
+  return [...parts.borders.values()].some(({ zone, hosting }) => {
     if (!heirs.some((heir) => heir.card.zones[zone.name])) return false;
     return (
       hosting.size > 0 || zone.projectiles.size > 0 || [...zone.entities.values()].some((entity) => !entity.isGhost)
@@ -107,16 +123,24 @@ function hasWorkLeft(shard: Shard): boolean {
   });
 }
 
-async function saveAndResign(shard: Shard): Promise<void> {
-  const { sessions, clock } = shard;
-  if (shard.membership.peers.size > 0) await shard.arrivals.collect();
+async function saveAndResign({
+  runtime,
+  status,
+  storage,
+  peers,
+  inbox,
+  sessions,
+  zones,
+  ticker,
+}: Parts): Promise<void> {
+  if (peers.size > 0) await inbox.collect();
   while (sessions.byId.size + sessions.joining > 0) {
     await Promise.all([...sessions.byId.values()].map((session) => session.logOut(new NinegridError("shutting_down"))));
-    if (sessions.byId.size + sessions.joining > 0) await sleep(clock, WAIT_MS);
+    if (sessions.byId.size + sessions.joining > 0) await sleep(runtime.clock, WAIT_MS);
   }
-  for (const zone of shard.zones.values()) shard.ticker.stop(zone);
-  shard.holdings.checkpoint();
-  await shard.journal.commit([]);
-  shard.resigning = true;
-  await shard.journal.leave();
+  for (const zone of zones.values()) ticker.stop(zone);
+  storage.owned.checkpoint();
+  await storage.journal.commit([]);
+  status.resigning = true;
+  await storage.journal.leave();
 }

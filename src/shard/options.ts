@@ -3,15 +3,11 @@ import type { Log } from "../base/log.js";
 import type { AnyGame } from "../game/define-game.js";
 import type { Bus, Store } from "../persistence/contract/store.js";
 import type { Authenticate } from "../session/ports/connection.js";
-import type { SessionSettings } from "../session/ports/router.js";
-import type { Fact } from "../session/ports/webhook-events.js";
+import type { ShardSettings } from "../session/ports/runtime.js";
+import type { WebhookEvent } from "../session/ports/webhook-events.js";
 import type { Terrain } from "../terrain/terrain.js";
 import type { Logic } from "../zone/contract/logic.js";
 import type { ZoneSettings } from "../zone/contract/settings.js";
-
-export interface ShardSettings extends SessionSettings {
-  cluster: { regionChunks: number; leaseSeconds: number };
-}
 
 /** Everything that a shard takes from the world outside it. */
 export interface ShardOptions {
@@ -36,5 +32,5 @@ export interface ShardOptions {
   onRevoked(): void;
   onDrainAsked?(): void;
   /** Must return at once and never throw. */
-  onFact?(fact: Fact): void;
+  onWebhookEvent?(event: WebhookEvent): void;
 }

@@ -1,5 +1,6 @@
+import { Signal } from "../base/signal.js";
+import type { Runtime } from "../session/ports/runtime.js";
 import type { Zone } from "../zone/zone.js";
-import type { Shard } from "./shard.js";
 
 /** Overloaded: this share of the ticks was skipped in each of this many windows in a row. */
 const OVERLOAD_SHARE = 0.1;
@@ -15,6 +16,7 @@ interface Cadence {
 
 /** Runs each zone's ticks on the world clock. A late tick takes the place of those that it missed. */
 export class Ticker {
+  readonly ticked = new Signal<[Zone]>();
   ticks = 0;
   /** Ticks that were skipped because an earlier one, or anything else in the process, ran too long. */
   overruns = 0;
@@ -25,7 +27,7 @@ export class Ticker {
   private window = { startedAt: Number.NaN, busyMs: 0, due: 0, overruns: 0 };
   private lateWindows = 0;
 
-  constructor(private readonly shard: Shard) {}
+  constructor(private readonly runtime: Pick<Runtime, "clock" | "log" | "now">) {}
 
   start(zone: Zone): void {
     const { tickMs } = zone.settings;
@@ -45,15 +47,15 @@ export class Ticker {
 
   /** `expected` is the tick that should follow the last, if there has been one. */
   private schedule(cadence: Cadence, last: number, expected?: number): void {
-    const { shard } = this;
-    const now = shard.now();
+    const { runtime } = this;
+    const now = runtime.now();
     const next = Math.max(last, Math.floor(now / cadence.tickMs)) + 1;
-    cadence.cancel = shard.clock.after(next * cadence.tickMs - now, () => this.run(cadence, next, expected ?? next));
+    cadence.cancel = runtime.clock.after(next * cadence.tickMs - now, () => this.run(cadence, next, expected ?? next));
   }
 
   private run(cadence: Cadence, due: number, expected: number): void {
-    const { shard } = this;
-    const startedAt = shard.now();
+    const { runtime } = this;
+    const startedAt = runtime.now();
     const tick = Math.max(due, Math.floor(startedAt / cadence.tickMs));
     for (const zone of cadence.zones) {
       // It was started after this tick fell due.
@@ -61,9 +63,9 @@ export class Ticker {
       this.ticks++;
       try {
         zone.step(tick);
-        shard.handoffs.run(zone);
+        this.ticked.emit(zone);
       } catch (error) {
-        shard.log.error({ err: error, zone: zone.name }, "A tick failed");
+        runtime.log.error({ err: error, zone: zone.name }, "A tick failed");
       }
     }
     this.measure(startedAt, tick - expected);
@@ -71,8 +73,8 @@ export class Ticker {
   }
 
   private measure(startedAt: number, skipped: number): void {
-    const { window, shard } = this;
-    const now = shard.now();
+    const { window, runtime } = this;
+    const now = runtime.now();
     this.overruns += skipped;
     window.due += 1 + skipped;
     window.overruns += skipped;
@@ -85,7 +87,7 @@ export class Ticker {
     if (overloaded === this.overloaded) return;
     this.overloaded = overloaded;
     if (overloaded)
-      shard.log.warn({ tickLoad: this.load }, "Overloaded: ticks are being skipped, so new logins are turned away");
-    else shard.log.info({}, "No longer overloaded");
+      runtime.log.warn({ tickLoad: this.load }, "Overloaded: ticks are being skipped, so new logins are turned away");
+    else runtime.log.info({}, "No longer overloaded");
   }
 }

@@ -1,110 +1,104 @@
 import type { Log } from "../base/log.js";
+import type { Broadcasts } from "../cluster/game/broadcasts.js";
+import type { Mailbox } from "../cluster/game/mailbox.js";
+import type { Tells } from "../cluster/game/tells.js";
+import type { Transactions } from "../cluster/game/transactions.js";
+import type { Placement } from "../cluster/handoff/placement.js";
+import type { Borders } from "../cluster/regions/border.js";
 import type { Catalog } from "../game/catalog.js";
 import { NinegridError } from "../game/errors.js";
-import { GameRecords } from "../persistence/records/game-records.js";
-import { worldRooms } from "../rooms/api/world-rooms.js";
+import type { Commit } from "../persistence/records/commit.js";
+import type { GameRecords } from "../persistence/records/game-records.js";
+import type { OwnedRecords } from "../persistence/records/owned-records.js";
+import type { Sessions } from "../session/play/sessions.js";
+import type { Runtime } from "../session/ports/runtime.js";
 import type { Letter } from "../zone/contract/letter.js";
 import type { WorldRooms } from "../zone/contract/room-api.js";
-import { asCluster, type ZoneEntity } from "../zone/entities/entity.js";
+import type { ZoneEntity } from "../zone/entities/entity.js";
+import { asCluster } from "../zone/entities/entity.js";
 import { ZoneCounters } from "../zone/entities/host.js";
 import type { Destination } from "../zone/entities/stored.js";
-import type { Zone } from "../zone/zone.js";
-import { type ZoneHost, zoneOf } from "../zone/zone.js";
-import type { Shard } from "./shard.js";
-
-interface Recording {
-  spawned: ZoneEntity[];
-  despawned: ZoneEntity[];
-  deferDespawns: boolean;
-}
+import type { Zone, ZoneHost } from "../zone/zone.js";
 
 /** Routes what zones ask of their shard to the part that does it. */
 export class ShardZoneHost implements ZoneHost {
   readonly catalog: Catalog;
   readonly log: Log;
   readonly counters = new ZoneCounters();
-  readonly records: GameRecords;
-  private current: Recording | undefined;
 
-  constructor(private readonly shard: Shard) {
-    this.catalog = shard.catalog;
-    this.log = shard.log;
-    this.records = new GameRecords(shard.store, shard.journal, shard.catalog, shard.logic);
-  }
-
-  /** Runs game code and lists what it spawned and despawned. Deferred despawns are left for the caller to carry out. */
-  recording<R>(run: () => R, deferDespawns = false): Recording & { result: R } {
-    const outer = this.current;
-    const recording: Recording = { spawned: [], despawned: [], deferDespawns };
-    this.current = recording;
-    try {
-      return { result: run(), ...recording };
-    } finally {
-      this.current = outer;
-    }
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly owned: Pick<OwnedRecords, "save">,
+    private readonly commit: Commit,
+    readonly records: GameRecords,
+    private readonly borders: Borders,
+    private readonly sessions: Pick<Sessions, "byId">,
+    private readonly placement: Pick<Placement, "review" | "strays">,
+    private readonly game: { tells: Tells; broadcasts: Broadcasts; mailbox: Mailbox; transactions: Transactions },
+    readonly roomsOf: (zone: Zone) => WorldRooms,
+  ) {
+    this.catalog = runtime.catalog;
+    this.log = runtime.log;
   }
 
   now(): number {
-    return this.shard.now();
+    return this.runtime.now();
   }
 
   random(): number {
-    return this.shard.random();
+    return this.runtime.random();
   }
 
   mintId(): number {
-    return this.shard.mintId();
+    return this.runtime.mintId();
   }
 
   spawned(entity: ZoneEntity): void {
-    this.current?.spawned.push(entity);
-    if (entity.persistent) this.shard.holdings.hold(entity, false);
+    this.commit.spawned(entity);
     this.displaced(entity);
   }
 
   despawn(entity: ZoneEntity): void {
-    this.current?.despawned.push(entity);
-    if (this.current?.deferDespawns) return;
-    zoneOf(entity).remove(entity);
-    this.shard.holdings.despawned(entity);
+    this.commit.despawn(entity);
   }
 
   displaced(entity: ZoneEntity): void {
-    this.shard.handoffs.review(entity);
+    this.placement.review(entity);
   }
 
   deliver(zone: Zone): void {
-    this.shard.post.deliverLocal(zone);
+    this.game.tells.deliverLocal(zone);
   }
 
   share(zone: Zone): void {
-    this.shard.borders.get(zone.name)?.share(this.shard.handoffs.straysOf(zone));
-    this.shard.post.sendRemote(zone);
+    this.borders.get(zone.name)?.share(this.placement.strays.get(zone) ?? []);
+    this.game.tells.sendRemote(zone);
   }
 
   post(target: ZoneEntity, letter: Letter): boolean {
-    return this.shard.post.send(target, letter);
+    return this.game.tells.send(target, letter);
   }
 
   broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void {
-    if ("group" in scope || this.shard.borders.has(scope.zone))
-      this.shard.broadcasts.send({ ...scope, letter, except }, source);
+    if ("group" in scope || this.borders.has(scope.zone))
+      this.game.broadcasts.send({ ...scope, letter, except }, source);
   }
 
   mail(character: string, letter: Letter, keep: boolean): Promise<boolean> {
-    return this.shard.mail.send(character, letter, keep);
+    return this.game.mailbox.send(character, letter, keep);
   }
 
   save(entities: readonly ZoneEntity[]): Promise<void> {
-    return this.shard.holdings.save(entities);
+    for (const entity of entities) if (entity.isGhost || entity.isPlayer) entity.assertWritable();
+    return this.owned.save(entities);
   }
 
   transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
-    return this.shard.transactions.transact(zone, ids, change);
+    return this.game.transactions.transact(zone, ids, change);
   }
 
   transfer(entity: ZoneEntity, destination: Destination): void {
-    const { borders } = this.shard;
+    const { borders } = this;
     if (!borders.has(destination.zone)) {
       throw new NinegridError(
         "not_found",
@@ -115,12 +109,8 @@ export class ShardZoneHost implements ZoneHost {
     this.displaced(entity);
   }
 
-  roomsOf(zone: Zone): WorldRooms {
-    return worldRooms(this.shard, zone);
-  }
-
   kick(player: ZoneEntity, reason: string): void {
-    const session = this.shard.sessions.byId.get(player.id);
+    const session = this.sessions.byId.get(player.id);
     if (session) void session.logOut(new NinegridError("kicked", reason));
     // The join hook is running, and an error with this code refuses its login.
     else if (!player.chunk && !player.gone) throw new NinegridError("kicked", reason);

@@ -1,9 +1,11 @@
 import type { Session } from "../../session/play/session.js";
-import type { Shard } from "../../shard/shard.js";
+import type { LocalZones } from "../../session/ports/local-zones.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import { type EventNotice, noticeOfLetter } from "../../zone/contract/notices.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Broadcast } from "../peers/peer-messages.js";
+import type { Peers } from "../peers/peers.js";
 
 /** Longer than a player is between two shards while the store answers. */
 const MEMORY_MS = 5000;
@@ -25,22 +27,26 @@ export class Broadcasts {
   private recent: Remembered[] = [];
   private readonly brought = new WeakMap<ZoneEntity, BroadcastMarks>();
 
-  constructor(private readonly shard: Shard) {
-    shard.membership.on("broadcast", (broadcast, peer) => this.hear(broadcast, peer.id));
+  constructor(
+    private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog">,
+    private readonly peers: Peers,
+    private readonly zones: LocalZones,
+  ) {
+    peers.on("broadcast", (broadcast, peer) => this.hear(broadcast, peer.id));
   }
 
   /** The players of `source` have had it already. */
   send(event: Omit<Broadcast, "number">, source: Zone): void {
-    const { id, membership } = this.shard;
+    const { id } = this.runtime;
     const broadcast = { ...event, number: (this.latest[id] ?? 0) + 1 };
-    for (const peer of membership.peers.values()) if (!peer.congested) peer.send("broadcast", broadcast);
+    for (const peer of this.peers.all()) if (!peer.congested) peer.send("broadcast", broadcast);
     this.hear(broadcast, id, source);
   }
 
   marksOf({ entity }: Session): BroadcastMarks {
     const marks = { ...this.latest };
     for (const [from, number] of Object.entries(this.brought.get(entity) ?? {}))
-      if (this.shard.membership.peers.has(from)) marks[from] = Math.max(marks[from] ?? 0, number);
+      if (this.peers.has(from)) marks[from] = Math.max(marks[from] ?? 0, number);
     return marks;
   }
 
@@ -49,24 +55,23 @@ export class Broadcasts {
     for (const { from, number, zone, group, except, letter } of this.recent) {
       const meant = group === undefined ? zone === entity.zone.name : entity.memberships?.has(group);
       if (!meant || except === entity.id || number <= (marks[from] ?? 0)) continue;
-      const notice = noticeOfLetter(this.shard.catalog, letter);
+      const notice = noticeOfLetter(this.runtime.catalog, letter);
       if (notice) viewer.notify(notice);
     }
   }
 
   tidy(): void {
-    const { clock, membership } = this.shard;
-    const since = clock.now() - MEMORY_MS;
+    const since = this.runtime.clock.now() - MEMORY_MS;
     this.recent = this.recent.filter(({ at }) => at > since);
     for (const from of Object.keys(this.latest))
-      if (membership.isBuried(from) && !this.recent.some((kept) => kept.from === from)) delete this.latest[from];
+      if (this.peers.isBuried(from) && !this.recent.some((kept) => kept.from === from)) delete this.latest[from];
   }
 
   private hear(broadcast: Broadcast, from: string, skip?: Zone): void {
-    const { shard } = this;
+    const { runtime } = this;
     this.latest[from] = broadcast.number;
-    if (shard.membership.peers.size > 0) this.recent.push({ ...broadcast, from, at: shard.clock.now() });
-    const zones = broadcast.zone === undefined ? shard.zones.values() : [shard.zones.get(broadcast.zone)];
+    if (this.peers.size > 0) this.recent.push({ ...broadcast, from, at: runtime.clock.now() });
+    const zones = broadcast.zone === undefined ? this.zones.values() : [this.zones.get(broadcast.zone)];
     let notice: EventNotice | undefined;
     for (const zone of zones) {
       if (!zone || zone === skip) continue;
@@ -74,7 +79,7 @@ export class Broadcasts {
       for (const player of audience ?? []) {
         if (!player.viewer || player.id === broadcast.except) continue;
         if (broadcast.number <= (this.brought.get(player)?.[from] ?? 0)) continue;
-        notice ??= noticeOfLetter(shard.catalog, broadcast.letter);
+        notice ??= noticeOfLetter(runtime.catalog, broadcast.letter);
         if (notice) player.viewer.notify(notice);
       }
     }

@@ -1,12 +1,17 @@
+import pLimit from "p-limit";
 import { z } from "zod";
 import { SingleFlight } from "../../base/single-flight.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Step } from "../../persistence/contract/store.js";
+import type { Commit } from "../../persistence/records/commit.js";
 import { encodeRecord, parseVersioned, playerKey, TABLES } from "../../persistence/records/entity-record.js";
-import type { Shard } from "../../shard/shard.js";
+import type { ShardStorage } from "../../persistence/records/storage.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import { storeKey } from "../../zone/contract/checks.js";
 import type { Letter } from "../../zone/contract/letter.js";
 import { zoneOf } from "../../zone/zone.js";
+import type { Peers } from "../peers/peers.js";
 
 const MOST_KEPT = 1000;
 const RETRY_MS = 1000;
@@ -26,44 +31,47 @@ const itemSchema: z.ZodType<Item> = z.object({
 });
 
 /** `world.send`: messages by character. Each waits in the store, and is deleted together with the save of its effect. */
-export class Mail {
+export class Mailbox {
   /** By character: a change of zone makes a new session, which must not read what the last is still deleting. */
   private readonly readers = new Map<string, SingleFlight>();
   /** Sends start in turn, so that they are stored in the order of the calls. */
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
-  constructor(private readonly shard: Shard) {
-    shard.membership.on("mail", ({ character }) => this.check(character));
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly storage: ShardStorage,
+    private readonly commit: Commit,
+    private readonly peers: Pick<Peers, "all" | "on">,
+    private readonly sessions: Pick<Sessions, "byCharacter">,
+  ) {
+    peers.on("mail", ({ character }) => this.check(character));
   }
 
   async send(character: string, letter: Letter, keep: boolean): Promise<boolean> {
-    const { journal, membership } = this.shard;
+    const { journal } = this.storage;
     if (journal.stalled) throw new NinegridError("store_unavailable");
-    const key = [this.shard.now(), this.shard.mintId()]
+    const key = [this.runtime.now(), this.runtime.mintId()]
       .map((part) => String(Math.floor(part)).padStart(16, "0"))
       .join(" ");
-    const addressed = Promise.all([this.address(storeKey("A character", character), letter, keep), this.turn]);
-    // It resolves to nothing, or each turn would keep every earlier one alive.
-    this.turn = Promise.allSettled([addressed, this.turn]).then(() => {});
-    const [item] = await addressed;
+    const addressed = this.address(storeKey("A character", character), letter, keep);
+    const [item] = await Promise.all([addressed, this.inTurn(() => addressed)]);
     if (!item) return false;
     const put: Step = { op: "put", table: mailboxOf(character), key, owner: "", value: encodeRecord(item) };
     await journal.confirm([put]);
     this.check(character);
-    for (const peer of membership.peers.values()) peer.send("mail", { character });
+    for (const peer of this.peers.all()) peer.send("mail", { character });
     return true;
   }
 
   /** Resolves once everything that was sent before the call is in the store. */
   async stored(): Promise<void> {
-    await this.turn;
-    await this.shard.journal.confirm([]);
+    await this.inTurn(() => {});
+    await this.storage.journal.confirm([]);
   }
 
   /** Whenever a player comes to this shard, and whenever there is word of new mail. */
   check(character: string): void {
-    const { catalog, sessions } = this.shard;
-    if (catalog.messages.list.length === 0 || !sessions.byCharacter.has(character)) return;
+    if (this.runtime.catalog.messages.list.length === 0 || !this.sessions.byCharacter.has(character)) return;
     const reader = this.readers.get(character) ?? new SingleFlight(() => this.read(character));
     this.readers.set(character, reader);
     void reader
@@ -72,7 +80,7 @@ export class Mail {
   }
 
   private async address(character: string, letter: Letter, keep: boolean): Promise<Item | undefined> {
-    const { store } = this.shard;
+    const { store } = this.storage;
     const [row] = await store.read(TABLES.entities, [playerKey(character)]);
     if (!row || (!keep && !row.owner)) return undefined;
     if (!keep) return { ...letter, login: JSON.parse(row.value).online?.login ?? "" };
@@ -84,31 +92,34 @@ export class Mail {
     try {
       return parseVersioned(key, text, itemSchema);
     } catch (error) {
-      this.shard.log.error({ err: error }, "A stored message was not delivered");
+      this.runtime.log.error({ err: error }, "A stored message was not delivered");
       return undefined;
     }
   }
 
   private async read(character: string): Promise<void> {
-    const { store, journal, holdings, clock, catalog, sessions } = this.shard;
-    const session = sessions.byCharacter.get(character);
+    const { clock, catalog } = this.runtime;
+    const session = this.sessions.byCharacter.get(character);
     if (session?.state !== "playing") return;
     const { entity } = session;
     const table = mailboxOf(character);
     try {
-      const rows = await store.scan(table);
+      const rows = await this.storage.store.scan(table);
       if (session.state !== "playing") return;
-      const deletes: Step[] = [];
+      const writes: Promise<boolean>[] = [];
       for (const key of [...rows.keys()].sort()) {
         const item = this.decode(`${table} ${key}`, rows.get(key)?.value ?? "");
         // A message that only a newer build declares, or can read, waits for that build.
         if (!item || !catalog.messages.find(item.name)) continue;
-        if ((item.login ?? session.online.login) === session.online.login) zoneOf(entity).hooks.message(entity, item);
         const delivered: Step = { op: "delete", table, key };
-        deletes.push(delivered);
-        holdings.repeatIfLost(`mail ${key}`, [delivered]);
+        const { stored } = this.commit.run([entity], () => {
+          if ((item.login ?? session.online.login) === session.online.login) zoneOf(entity).hooks.message(entity, item);
+          this.commit.store(delivered);
+        });
+        this.storage.redo.keep(`mail ${key}`, [delivered]);
+        writes.push(stored);
       }
-      if (deletes.length > 0) await journal.commit([...deletes, ...holdings.stepsFor([entity])]);
+      await Promise.all(writes);
     } catch {
       clock.after(RETRY_MS, () => this.check(character));
     }

@@ -1,12 +1,17 @@
 import { SetMap } from "../../base/set-map.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { LocalZones } from "../../session/ports/local-zones.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import type { Letter } from "../../zone/contract/letter.js";
 import { noticeOfLetter } from "../../zone/contract/notices.js";
-import { asCluster, type ZoneEntity } from "../../zone/entities/entity.js";
-import { type Zone, zoneOf } from "../../zone/zone.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster } from "../../zone/entities/entity.js";
+import type { Zone } from "../../zone/zone.js";
+import { zoneOf } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import type { NumberedLetter, PeerMessages } from "../peers/peer-messages.js";
+import type { Peers } from "../peers/peers.js";
 
 const MOST_WAITING = 10_000;
 /** A target that no shard has owned for this long has despawned or logged out. */
@@ -14,7 +19,7 @@ const GIVE_UP_MS = 10_000;
 const DEPARTURE_MEMORY_MS = 30_000;
 
 /** The letters for one entity that it has not confirmed. */
-interface Outbox {
+interface Pending {
   target: number;
   zone: Zone;
   letters: NumberedLetter[];
@@ -30,26 +35,30 @@ interface Outbox {
  * target's unconfirmed letters to one shard at a time, and marks that travel with the target drop the repeats.
  * So letters arrive once and in order, however often the target moves.
  */
-export class Post {
-  private readonly outboxes = new Map<number, Outbox>();
-  private readonly due = new SetMap<Zone, Outbox>();
+export class Tells {
+  private readonly byTarget = new Map<number, Pending>();
+  private readonly due = new SetMap<Zone, Pending>();
   private readonly departures = new Map<number, { to: string; at: number }>();
   private numbered = 0;
 
-  constructor(private readonly shard: Shard) {
-    const { membership } = shard;
-    membership.on("letters", (message, peer) => this.receive(message, peer));
-    membership.on("delivered", ({ target, upTo }) => this.answered(target, upTo));
-    membership.on("undeliverable", ({ target, hint }) => this.answered(target, 0, hint));
+  constructor(
+    private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog">,
+    private readonly peers: Pick<Peers, "get" | "has" | "on">,
+    private readonly zones: LocalZones,
+    private readonly sessions: Pick<Sessions, "byId">,
+  ) {
+    peers.on("letters", (message, peer) => this.receive(message, peer));
+    peers.on("delivered", ({ target, upTo }) => this.answered(target, upTo));
+    peers.on("undeliverable", ({ target, hint }) => this.answered(target, 0, hint));
   }
 
   get busy(): boolean {
-    return this.outboxes.size > 0;
+    return this.byTarget.size > 0;
   }
 
   send(target: ZoneEntity, letter: Letter): boolean {
     const { id, ghostOf } = target;
-    const outbox = this.outboxes.get(id) ?? {
+    const pending = this.byTarget.get(id) ?? {
       target: id,
       zone: zoneOf(target),
       letters: [],
@@ -57,89 +66,89 @@ export class Post {
       sentTo: undefined,
       missingSince: undefined,
     };
-    if (outbox.letters.length >= MOST_WAITING) return false;
-    outbox.letters.push([++this.numbered, letter]);
-    this.outboxes.set(id, outbox);
-    this.due.add(outbox.zone, outbox);
+    if (pending.letters.length >= MOST_WAITING) return false;
+    pending.letters.push([++this.numbered, letter]);
+    this.byTarget.set(id, pending);
+    this.due.add(pending.zone, pending);
     return true;
   }
 
   noteDeparture(id: number, to: string): void {
     this.departures.delete(id);
-    this.departures.set(id, { to, at: this.shard.clock.now() });
+    this.departures.set(id, { to, at: this.runtime.clock.now() });
   }
 
   /** At the start of a zone's tick. What the handlers tell waits for the tick after. */
   deliverLocal(zone: Zone): void {
     const ready: [ZoneEntity, NumberedLetter[]][] = [];
-    for (const outbox of this.due.get(zone) ?? []) {
-      const target = this.find(outbox);
-      if (!target || outbox.sentTo) continue;
-      ready.push([target, outbox.letters]);
-      this.close(outbox);
+    for (const pending of this.due.get(zone) ?? []) {
+      const target = this.find(pending);
+      if (!target || pending.sentTo) continue;
+      ready.push([target, pending.letters]);
+      this.close(pending);
     }
-    for (const [target, letters] of ready) this.open(target, letters, this.shard.id);
+    for (const [target, letters] of ready) this.open(target, letters, this.runtime.id);
   }
 
   /** At the end of a zone's tick, after its ghosts, so that an event never overtakes the state that it follows. */
   sendRemote(zone: Zone): void {
-    const { membership, clock } = this.shard;
-    for (const outbox of this.due.get(zone) ?? []) {
-      if ((this.find(outbox) || zone.joining.has(outbox.target)) && !outbox.sentTo) continue;
-      if (outbox.sentTo) {
-        this.due.delete(zone, outbox);
+    const { clock } = this.runtime;
+    for (const pending of this.due.get(zone) ?? []) {
+      if ((this.find(pending) || zone.joining.has(pending.target)) && !pending.sentTo) continue;
+      if (pending.sentTo) {
+        this.due.delete(zone, pending);
         continue;
       }
-      const { target, letters } = outbox;
-      const guesses = [outbox.hint, zone.entities.get(target)?.ghostOf, this.departures.get(target)?.to];
-      outbox.sentTo = guesses.map((shard) => membership.peers.get(shard ?? "")).find((peer) => peer !== undefined);
-      outbox.sentTo?.send("letters", { target, letters });
-      if (outbox.sentTo) continue;
-      outbox.missingSince ??= clock.now();
-      if (guesses.every((shard) => shard === undefined) || clock.now() - outbox.missingSince > GIVE_UP_MS)
-        this.close(outbox);
+      const { target, letters } = pending;
+      const guesses = [pending.hint, zone.entities.get(target)?.ghostOf, this.departures.get(target)?.to];
+      pending.sentTo = guesses.map((shard) => this.peers.get(shard)).find((peer) => peer !== undefined);
+      pending.sentTo?.send("letters", { target, letters });
+      if (pending.sentTo) continue;
+      pending.missingSince ??= clock.now();
+      if (guesses.every((shard) => shard === undefined) || clock.now() - pending.missingSince > GIVE_UP_MS)
+        this.close(pending);
     }
   }
 
   /** A room no longer ticks here, so its letters go on with the ticks of the main zone. */
   zoneStopped(zone: Zone): void {
-    const main = this.shard.zones.get("main") as Zone;
-    for (const outbox of this.outboxes.values()) if (outbox.zone === zone) outbox.zone = main;
-    for (const outbox of this.due.take(zone)) this.due.add(main, outbox);
+    const { main } = this.zones;
+    for (const pending of this.byTarget.values()) if (pending.zone === zone) pending.zone = main;
+    for (const pending of this.due.take(zone)) this.due.add(main, pending);
   }
 
   peerDied(peer: Peer): void {
-    for (const outbox of this.outboxes.values()) if (outbox.sentTo === peer) this.answered(outbox.target, 0);
+    for (const pending of this.byTarget.values()) if (pending.sentTo === peer) this.answered(pending.target, 0);
   }
 
   tidy(): void {
-    const now = this.shard.clock.now();
+    const now = this.runtime.clock.now();
     for (const [id, { at }] of this.departures) {
       if (now - at < DEPARTURE_MEMORY_MS) break;
       this.departures.delete(id);
     }
   }
 
-  private find({ zone, target }: Outbox): ZoneEntity | undefined {
+  private find({ zone, target }: Pending): ZoneEntity | undefined {
     const here = zone.entities.get(target);
-    return here && !here.isGhost ? here : this.shard.find(target);
+    return here && !here.isGhost ? here : this.zones.findEntity(target);
   }
 
-  private close(outbox: Outbox): void {
-    this.outboxes.delete(outbox.target);
-    this.due.delete(outbox.zone, outbox);
+  private close(pending: Pending): void {
+    this.byTarget.delete(pending.target);
+    this.due.delete(pending.zone, pending);
   }
 
   private receive({ target: id, letters }: PeerMessages["letters"], peer: Peer): void {
-    const target = this.shard.find(id);
+    const target = this.zones.findEntity(id);
     if (!target) {
-      const ghost = [...this.shard.borders.values()].find(({ zone }) => zone.entities.has(id))?.zone.entities.get(id);
+      const ghost = [...this.zones.values()].find(({ entities }) => entities.has(id))?.entities.get(id);
       peer.send("undeliverable", { target: id, hint: ghost?.ghostOf ?? this.departures.get(id)?.to });
       return;
     }
     const upTo = letters[letters.length - 1][0];
     const marks = [...(target.letterMarks ?? [])].filter(
-      ([shard]) => shard === this.shard.id || this.shard.membership.peers.has(shard),
+      ([shard]) => shard === this.runtime.id || this.peers.has(shard),
     );
     asCluster(target).letterMarks = new Map(marks);
     this.open(target, letters, peer.id);
@@ -147,32 +156,32 @@ export class Post {
   }
 
   private answered(target: number, upTo: number, hint?: string): void {
-    const outbox = this.outboxes.get(target);
-    if (!outbox?.sentTo) return;
-    const now = this.shard.clock.now();
+    const pending = this.byTarget.get(target);
+    if (!pending?.sentTo) return;
+    const now = this.runtime.clock.now();
     // With no better hint the same shard is asked again: the target may be in its inbox.
-    outbox.hint = hint ?? (upTo === 0 && outbox.zone.entities.has(target) ? undefined : outbox.sentTo.id);
-    outbox.sentTo = undefined;
-    outbox.letters = outbox.letters.filter(([number]) => number > upTo);
-    outbox.missingSince = upTo > 0 ? undefined : (outbox.missingSince ?? now);
-    if (outbox.letters.length === 0 || now - (outbox.missingSince ?? now) > GIVE_UP_MS) this.close(outbox);
-    else this.due.add(outbox.zone, outbox);
+    pending.hint = hint ?? (upTo === 0 && pending.zone.entities.has(target) ? undefined : pending.sentTo.id);
+    pending.sentTo = undefined;
+    pending.letters = pending.letters.filter(([number]) => number > upTo);
+    pending.missingSince = upTo > 0 ? undefined : (pending.missingSince ?? now);
+    if (pending.letters.length === 0 || now - (pending.missingSince ?? now) > GIVE_UP_MS) this.close(pending);
+    else this.due.add(pending.zone, pending);
   }
 
   private open(target: ZoneEntity, letters: NumberedLetter[], sender: string): void {
     const mark = target.letterMarks?.get(sender) ?? 0;
     for (const [number, letter] of letters) {
       if (number <= mark || target.gone) continue;
-      if (sender !== this.shard.id) {
+      if (sender !== this.runtime.id) {
         // Before the handler, so that a save which it makes holds the mark together with the effect.
         target.letterMarks?.set(sender, number);
         asCluster(target).unsaved = true;
       }
       if (letter.kind === "message") zoneOf(target).hooks.message(target, letter);
       else if (letter.kind === "kick")
-        void this.shard.sessions.byId.get(target.id)?.logOut(new NinegridError("kicked", letter.name));
+        void this.sessions.byId.get(target.id)?.logOut(new NinegridError("kicked", letter.name));
       else {
-        const notice = noticeOfLetter(this.shard.catalog, letter);
+        const notice = noticeOfLetter(this.runtime.catalog, letter);
         if (notice) target.viewer?.notify(notice);
       }
     }

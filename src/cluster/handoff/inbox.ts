@@ -1,106 +1,104 @@
+import { Signal } from "../../base/signal.js";
 import { SingleFlight } from "../../base/single-flight.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Step } from "../../persistence/contract/store.js";
 import { encodeRecord, migrated, recordKey } from "../../persistence/records/entity-record.js";
 import { releaseSteps } from "../../persistence/records/owner-steps.js";
-import type { RoomRecord } from "../../rooms/model/room-record.js";
-import type { Gate } from "../../session/entry/client-socket.js";
-import type { RequestOf } from "../../session/ports/router.js";
-import type { Shard } from "../../shard/shard.js";
-import { type Zone, zoneOf } from "../../zone/zone.js";
+import type { ShardStorage } from "../../persistence/records/storage.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { ClientSocket, RequestOf } from "../../session/ports/client-socket.js";
+import type { LocalZones } from "../../session/ports/local-zones.js";
+import type { Runtime } from "../../session/ports/runtime.js";
+import { zoneOf } from "../../zone/zone.js";
+import { closedInbox } from "../peers/closed-inbox.js";
 import type { Peer } from "../peers/peer.js";
-import { mendStore } from "../recovery/failover.js";
-import { type Traveller, unpack } from "./packed-entity.js";
+import type { Peers } from "../peers/peers.js";
+import type { Regions } from "../regions/regions.js";
+import { type Handoff, inboxOf, REPOSTED } from "./handoff.js";
+import type { PackedEntity } from "./packed-entity.js";
+import type { Packer } from "./packer.js";
 
-export const inboxOf = (shard: string): string => `inbox:${shard}`;
-/** A row here says that the shard is about to stop and takes no more parcels or regions. */
-export const closedInbox = (shard: string): { table: string; key: string } => ({ table: "closed-inboxes", key: shard });
-
-/** Makes a transaction that gives the shard something fail, unless it will still look for it. */
-export const expectOpen = (shard: string): Step[] => [
-  { op: "expectLease", shard, held: true },
-  { op: "expectStamp", ...closedInbox(shard), stamp: "" },
-];
-
-/** The key of an opened parcel is kept for as long as a failover could bring the parcel back. */
+/** The key of an opened handoff is kept for as long as a failover could bring the handoff back. */
 const OPENED_MEMORY_MS = 60_000;
 const ALWAYS_REMEMBERED = 10_000;
-/** Ends the key of a parcel that is posted again after a failover. */
-export const REPOSTED = " again";
 
-/** Entities that change shard together. With a ticket, the first is the player whose client holds it. */
-export interface Parcel {
-  travellers: Traveller[];
-  ticket?: string;
-  /** The travellers are all that is in this room, which changes shard with them. */
-  room?: RoomRecord;
+export interface RoomArrivals {
+  /** Opens the room that a handoff holds, or else decides where its entities arrive. */
+  receive(handoff: Handoff): PackedEntity[];
 }
 
 /** The receiving side of a handoff: sockets that wait with a ticket, and the inbox in which entities arrive. */
-export class Arrivals {
-  private readonly waiting = new Map<string, Gate>();
+export class HandoffInbox {
+  readonly arrived = new Signal();
+  private readonly waiting = new Map<string, ClientSocket>();
   private readonly opened = new Map<string, number>();
   /** Stamps of rows that are opened but not yet deleted, by key. The next scan does not wait for that. */
   private readonly deleting = new Map<string, string>();
   private emptied = Promise.resolve();
-  private readonly collector = new SingleFlight(() => this.shard.attempt(() => this.emptyInbox()));
+  private readonly collector = new SingleFlight(() => this.runtime.attempt(() => this.emptyInbox()));
 
-  constructor(private readonly shard: Shard) {
-    shard.membership.on("inbox", () => void this.collect());
-    shard.membership.on("claimRefused", ({ ticket }) => this.take(ticket)?.close(new NinegridError("invalid_ticket")));
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly storage: ShardStorage,
+    private readonly peers: Pick<Peers, "get" | "on">,
+    private readonly zones: LocalZones,
+    private readonly sessions: Pick<Sessions, "byId">,
+    private readonly regions: Pick<Regions, "hasReplaced">,
+    private readonly packer: Pick<Packer, "unpack">,
+    private readonly rooms: RoomArrivals,
+  ) {
+    peers.on("inbox", () => void this.collect());
+    peers.on("claimRefused", ({ ticket }) => this.take(ticket)?.close(new NinegridError("invalid_ticket")));
   }
 
   /** Only the shard that issued a ticket can judge it, so that it works once. */
-  redeem(gate: Gate, { ticket, session }: RequestOf<"hello">): void {
+  redeem(socket: ClientSocket, { ticket, session }: RequestOf<"hello">): void {
     const issuer = this.issuerOf(ticket);
-    if (this.shard.draining) throw new NinegridError("shutting_down");
+    if (this.runtime.status.state === "draining") throw new NinegridError("shutting_down");
     if (!issuer || issuer.congested || this.waiting.get(ticket)?.open) throw new NinegridError("invalid_ticket");
-    this.waiting.set(ticket, gate);
+    this.waiting.set(ticket, socket);
     issuer.send("claim", { ticket, session });
   }
 
   /** The sender's word that something is there can be lost, so this also runs on every beat. */
   async collect(): Promise<void> {
-    for (const [ticket, gate] of this.waiting) {
+    for (const [ticket, socket] of this.waiting) {
       // No answer will come from a dead issuer, and the client should be free to look for its player.
-      if (!this.issuerOf(ticket)) gate.close(new NinegridError("invalid_ticket"));
-      if (!gate.open) this.waiting.delete(ticket);
+      if (!this.issuerOf(ticket)) socket.close(new NinegridError("invalid_ticket"));
+      if (!socket.open) this.waiting.delete(ticket);
     }
     await this.collector.run();
     await this.emptied;
   }
 
-  /** Resolves once no parcel or region can arrive any more, and this shard has all that did. */
-  async close(): Promise<void> {
-    const { journal, heartbeat, id } = this.shard;
-    await this.shard.attempt(() => journal.commit([{ op: "put", ...closedInbox(id), owner: "", value: "" }]));
-    await Promise.all([this.collect(), heartbeat.reconcile()]);
+  /** Resolves once no handoff or region can arrive any more. */
+  close(): Promise<void> {
+    const closed: Step = { op: "put", ...closedInbox(this.runtime.id), owner: "", value: "" };
+    return this.runtime.attempt(() => this.storage.journal.commit([closed]));
   }
 
   /** `thawed`: these were leaving and could not, so the store does not list what was never written. */
-  admit(parcel: Parcel, gate = this.take(parcel.ticket ?? ""), thawed = false): void {
-    const { shard } = this;
-    const travellers = shard.rooms.receive(parcel);
-    for (const traveller of travellers) {
-      const { id, zone: name } = traveller.snapshot;
-      if (shard.find(id) || !this.fit(traveller)) continue;
-      const entity = unpack(shard, shard.zones.get(name) ?? (shard.zones.get("main") as Zone), traveller);
-      const holding = shard.holdings.get(entity);
-      if (holding && thawed) holding.indexed = false;
-      if (shard.regions.hasReplaced(entity)) zoneOf(entity).world.despawn(entity);
+  admit(handoff: Handoff, socket = this.take(handoff.ticket ?? ""), thawed = false): void {
+    const arrivals = this.rooms.receive(handoff);
+    for (const packed of arrivals) {
+      if (this.zones.findEntity(packed.snapshot.id) || !this.fit(packed)) continue;
+      const entity = this.packer.unpack(packed);
+      const record = this.storage.owned.get(entity);
+      if (record && thawed) record.listed = false;
+      if (this.regions.hasReplaced(entity)) zoneOf(entity).world.despawn(entity);
     }
-    const session = shard.sessions.byId.get(travellers[0]?.snapshot.id);
-    if (gate && session) session.attach(gate, session.token);
-    else gate?.close(new NinegridError("handed_off"));
-    shard.transactions.proceed();
+    const session = this.sessions.byId.get(arrivals[0]?.snapshot.id);
+    if (socket && session) session.attach(socket, session.token);
+    else socket?.close(new NinegridError("handed_off"));
+    this.arrived.emit();
   }
 
   /**
    * Makes the state that another build sent fit this one's fields, as loading its record would. If it cannot, a
    * stored entity is not run here, so that its record stays as it is for a build that can read it.
    */
-  private fit({ snapshot, session }: Traveller): boolean {
-    const { id, catalog, logic, log, journal, zones } = this.shard;
+  private fit({ snapshot, session }: PackedEntity): boolean {
+    const { id, catalog, logic, log } = this.runtime;
     const kind = catalog.entities.get(snapshot.type);
     const key = recordKey(snapshot);
     try {
@@ -109,30 +107,30 @@ export class Arrivals {
     } catch (error) {
       log.error({ err: error }, "An entity from another shard does not fit this build's fields");
       if (!session && !kind.persist) return true;
-      const ghost = zones.get(snapshot.zone)?.entities.get(snapshot.id);
+      const ghost = this.zones.get(snapshot.zone)?.entities.get(snapshot.id);
       if (ghost) zoneOf(ghost).remove(ghost);
-      if (session) journal.append(releaseSteps(id, key, encodeRecord(snapshot), session.online, true), () => {});
+      if (session) this.storage.journal.append(releaseSteps(id, key, encodeRecord(snapshot), session.online, true));
       return false;
     }
   }
 
   private issuerOf(ticket: string): Peer | undefined {
-    return this.shard.membership.peers.get(ticket.split(" ")[0]);
+    return this.peers.get(ticket.split(" ")[0]);
   }
 
-  private take(ticket: string): Gate | undefined {
-    const gate = this.waiting.get(ticket);
+  private take(ticket: string): ClientSocket | undefined {
+    const socket = this.waiting.get(ticket);
     this.waiting.delete(ticket);
-    return gate;
+    return socket;
   }
 
   private async emptyInbox(): Promise<void> {
-    const { store, journal, id } = this.shard;
-    const table = inboxOf(id);
+    const { store, journal, redo } = this.storage;
+    const table = inboxOf(this.runtime.id);
     const handled = new Map(this.deleting);
     const rows = await store.scan(table);
     for (const [key, stamp] of handled) if (rows.get(key)?.stamp === stamp) rows.delete(key);
-    if (rows.size === 0 || this.shard.ended) return;
+    if (rows.size === 0 || this.runtime.status.ended) return;
     const steps = [...rows].flatMap(([key, { stamp }]): Step[] => [
       { op: "expectStamp", table, key, stamp },
       { op: "delete", table, key },
@@ -142,7 +140,7 @@ export class Arrivals {
       journal.append(steps, (applied) => {
         for (const [key, { stamp }] of rows) if (this.deleting.get(key) === stamp) this.deleting.delete(key);
         // Only this shard changes these rows, so a failover has undone the handoffs that put them there.
-        if (applied === false) mendStore(this.shard);
+        if (applied === false) redo.rewind();
         resolve();
       }),
     );
@@ -150,17 +148,17 @@ export class Arrivals {
   }
 
   private open(rowKey: string, value: string): void {
-    const { opened, shard } = this;
+    const { opened } = this;
     const reposted = rowKey.endsWith(REPOSTED);
     const key = reposted ? rowKey.slice(0, -REPOSTED.length) : rowKey;
     if (opened.has(key)) return;
-    const now = shard.clock.now();
+    const now = this.runtime.clock.now();
     opened.set(key, now);
     for (const [old, at] of opened) {
       if (opened.size <= ALWAYS_REMEMBERED || now - at < OPENED_MEMORY_MS) break;
       opened.delete(old);
     }
-    if (reposted) mendStore(shard);
+    if (reposted) this.storage.redo.rewind();
     this.admit(JSON.parse(value));
   }
 }

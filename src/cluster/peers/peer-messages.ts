@@ -1,5 +1,4 @@
 import type { ChunkPosition } from "../../aoi/chunk-grid.js";
-import type { RoomMessages } from "../../rooms/model/messages.js";
 import type { Letter } from "../../zone/contract/letter.js";
 import type { Snapshot } from "../../zone/entities/snapshot.js";
 
@@ -40,8 +39,8 @@ export interface Broadcast {
   except: number;
 }
 
-/** What shards say to each other. A shard ignores a kind that it does not know. */
-export interface PeerMessages extends RoomMessages {
+/** What shards say to each other. A shard ignores a kind that it does not know. Rooms add kinds of their own. */
+export interface PeerMessages {
   /** The regions that the sender takes entities for, and those near which it also wants ghosts. */
   interest: { zone: string; version: number; hosting: number[]; watching: number[] };
   ghosts: GhostNews & { zone: string };

@@ -1,6 +1,6 @@
 import { NinegridError } from "../../game/errors.js";
 import { RECORD_FORMAT } from "../../persistence/records/entity-record.js";
-import type { Shard } from "../../shard/shard.js";
+import type { ShardStatus } from "../../session/ports/runtime.js";
 import type { ZoneSettings } from "../../zone/contract/settings.js";
 
 export interface ZoneCard {
@@ -19,28 +19,13 @@ export interface ShardCard {
   url: string;
   /** Its place in the order in which shards have started. The oldest one plans. */
   boot: number;
-  state: "joining" | "serving" | "draining";
+  state: ShardStatus["state"];
   players: number;
   /** The share of its time that ticks take. */
   tickLoad: number;
   overloaded: boolean;
   entityTypes: string[];
   zones: Record<string, ZoneCard>;
-}
-
-export function cardOf({ name, url, state, worldClock, sessions, ticker, catalog, borders }: Shard): ShardCard {
-  return {
-    format: RECORD_FORMAT,
-    name,
-    url,
-    boot: worldClock.boot,
-    state,
-    players: sessions.byId.size,
-    tickLoad: ticker.load,
-    overloaded: ticker.overloaded,
-    entityTypes: catalog.entities.list.map((kind) => kind.name),
-    zones: Object.fromEntries([...borders].map(([zone, border]) => [zone, border.card()])),
-  };
 }
 
 export function shapeOf({ world, aoi, tickMs }: ZoneSettings, regionChunks: number): ZoneCard["shape"] {

@@ -1,7 +1,9 @@
 import type { ChunkPosition } from "../../aoi/chunk-grid.js";
-import type { Shard } from "../../shard/shard.js";
+import { leaseMsOf, type Runtime } from "../../session/ports/runtime.js";
 import type { Viewer } from "../../zone/replicate/viewer.js";
-import type { Border } from "./border.js";
+import type { Zone } from "../../zone/zone.js";
+import type { Peers } from "../peers/peers.js";
+import type { Interests } from "./interests.js";
 
 /** Past a lease, a shard that is still silent has been revoked. This allows for noticing that. */
 const GRACE_MS = 2000;
@@ -23,8 +25,10 @@ export class CarriedViews {
   private readonly gone = new Map<number, { to: ChunkPosition | undefined; until: number }>();
 
   constructor(
-    private readonly shard: Shard,
-    private readonly border: Border,
+    private readonly runtime: Pick<Runtime, "now" | "settings">,
+    private readonly peers: Pick<Peers, "size">,
+    private readonly zone: Zone,
+    private readonly interests: Pick<Interests, "wantsGhostsIn">,
   ) {}
 
   /** `types` are those that the target's build has, which will never hear of any other. */
@@ -48,11 +52,9 @@ export class CarriedViews {
 
   /** Once a tick, before viewers get their frames. */
   run(): void {
-    const { gone, open } = this;
-    const { zone } = this.border;
-    const now = this.shard.now();
-    if (this.shard.membership.peers.size > 0)
-      for (const entity of zone.removed) if (!entity.isGhost) this.noteGone(entity.id);
+    const { gone, open, zone } = this;
+    const now = this.runtime.now();
+    if (this.peers.size > 0) for (const entity of zone.removed) if (!entity.isGhost) this.noteGone(entity.id);
     for (const [id, { until }] of gone) {
       if (until > now) break;
       gone.delete(id);
@@ -66,10 +68,10 @@ export class CarriedViews {
 
   private isRightlyAbsent(id: number): boolean {
     const left = this.gone.get(id);
-    return left !== undefined && !(left.to && this.border.wantsGhostsIn(left.to));
+    return left !== undefined && !(left.to && this.interests.wantsGhostsIn(left.to));
   }
 
   private deadline(): number {
-    return this.shard.now() + this.shard.membership.leaseMs + GRACE_MS;
+    return this.runtime.now() + leaseMsOf(this.runtime.settings) + GRACE_MS;
   }
 }

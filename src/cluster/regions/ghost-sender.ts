@@ -1,10 +1,12 @@
-import type { Shard } from "../../shard/shard.js";
-import { asCluster, type ZoneEntity } from "../../zone/entities/entity.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster } from "../../zone/entities/entity.js";
 import { Sight } from "../../zone/entities/sight.js";
 import { snapshotOf, storedState } from "../../zone/entities/snapshot.js";
+import type { Zone } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import type { GhostNews, Motion } from "../peers/peer-messages.js";
-import type { Border } from "./border.js";
+import type { Peers } from "../peers/peers.js";
+import type { Interests } from "./interests.js";
 
 /** Tells each peer, once a tick, about this shard's entities that its players can see or soon will. */
 export class GhostSender {
@@ -12,8 +14,9 @@ export class GhostSender {
   private readonly reviews = new Map<Peer, { resend: boolean }>();
 
   constructor(
-    private readonly shard: Shard,
-    private readonly border: Border,
+    private readonly peers: Pick<Peers, "all">,
+    private readonly zone: Zone,
+    private readonly interests: Interests,
   ) {}
 
   review(peer: Peer, resend = false): void {
@@ -22,11 +25,11 @@ export class GhostSender {
 
   forget(peer: Peer): void {
     this.reviews.delete(peer);
-    for (const entity of this.border.zone.entities.values()) unshare(entity, peer);
+    for (const entity of this.zone.entities.values()) unshare(entity, peer);
   }
 
   run(): void {
-    const { zone } = this.border;
+    const { zone } = this;
     // Most entities are far from any border and stay in their chunk, so they are passed over once, not per peer.
     const candidates = zone.touched.filter(
       (entity) =>
@@ -34,11 +37,11 @@ export class GhostSender {
         entity.chunk !== undefined &&
         !entity.isGhost,
     );
-    for (const peer of this.shard.membership.peers.values()) this.tell(peer, candidates);
+    for (const peer of this.peers.all()) this.tell(peer, candidates);
   }
 
   private tell(peer: Peer, candidates: ZoneEntity[]): void {
-    const { zone, interests } = this.border;
+    const { zone, interests } = this;
     const news: GhostNews = { removed: [], whole: [], motions: [], states: [] };
     for (const entity of zone.removed)
       if (!entity.isGhost && unshare(entity, peer)) news.removed.push([entity.id, entity.hops]);
@@ -51,7 +54,7 @@ export class GhostSender {
       this.reviews.delete(peer);
       for (const entity of zone.entities.values())
         if (!entity.isGhost) this.describe(entity, peer, news, true, review.resend);
-      news.covers = interests.get(peer.id)?.version;
+      news.covers = interests.ofPeers.get(peer.id)?.version;
     } else {
       for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.shownChunk, false);
     }
@@ -77,9 +80,9 @@ export class GhostSender {
 
   /** Undefined until the peer has said what it is interested in. */
   private wants(peer: Peer, entity: ZoneEntity): boolean | undefined {
-    const interest = this.border.interests.get(peer.id);
+    const interest = this.interests.ofPeers.get(peer.id);
     if (!interest || !entity.chunk) return undefined;
-    return this.border.inBand(interest.regions, entity.chunk) || Sight.reachesFar(entity);
+    return this.interests.inBand(interest.regions, entity.chunk) || Sight.reachesFar(entity);
   }
 }
 
@@ -91,9 +94,13 @@ function unshare(entity: ZoneEntity, peer: Peer): boolean {
 }
 
 function motionOf(entity: ZoneEntity): Motion {
-  const { id, motion: record, teleports } = entity;
-  const { x, z } = entity.chunk ?? { x: 0, z: 0 };
-  const motion: Motion = [id, record.tick, record.x, record.y, record.z, record.velocity, record.yaw, x, z, teleports];
+  const {
+    id,
+    motion: { tick, x, y, z, velocity, yaw },
+    teleports,
+  } = entity;
+  const chunk = entity.chunk ?? { x: 0, z: 0 };
+  const motion: Motion = [id, tick, x, y, z, velocity, yaw, chunk.x, chunk.z, teleports];
   if (entity.pose !== 0) motion.push(entity.exposed.animation);
   return motion;
 }

@@ -1,12 +1,15 @@
 import type { ChunkPosition } from "../../aoi/chunk-grid.js";
+import type { Clock } from "../../base/clock.js";
+import type { Journal } from "../../persistence/journal/journal.js";
 import { MotionRecord, UNITS_PER_METRE, unpackYaw, velocityUnits } from "../../protocol/motion-record.js";
-import type { Shard } from "../../shard/shard.js";
 import { asCluster, asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { applyPose, applySnapshot, applyState, type Snapshot } from "../../zone/entities/snapshot.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import type { GhostNews, Motion, PeerMessages } from "../peers/peer-messages.js";
-import type { Border } from "./border.js";
+import type { Peers } from "../peers/peers.js";
+import type { CarriedViews } from "./carried-views.js";
+import type { Interests } from "./interests.js";
 
 /** How long a ghost that has changed hands waits for its new owner to confirm it. */
 const CONFIRM_MS = 4000;
@@ -16,14 +19,15 @@ const heard = new MotionRecord();
 export class Ghosts {
   private readonly unconfirmed = new Map<ZoneEntity, number>();
   private readonly frozen = new Set<string>();
-  private readonly zone: Zone;
 
   constructor(
-    private readonly shard: Shard,
-    private readonly border: Border,
-  ) {
-    this.zone = border.zone;
-  }
+    private readonly clock: Clock,
+    private readonly peers: Pick<Peers, "get">,
+    private readonly journal: Pick<Journal, "stalled">,
+    private readonly zone: Zone,
+    private readonly interests: Pick<Interests, "wantsGhostsIn">,
+    private readonly views: Pick<CarriedViews, "noteGone">,
+  ) {}
 
   apply({ removed, whole, motions, states }: GhostNews, peer: Peer): void {
     const { entities } = this.zone;
@@ -31,7 +35,7 @@ export class Ghosts {
       const ghost = entities.get(id);
       if (!ghost?.isGhost || ghost.hops > hops) continue;
       // Players may be looking at it, and its owner has yet to hear that it is wanted.
-      if (to && this.border.wantsGhostsIn(to)) this.doubt(ghost);
+      if (to && this.interests.wantsGhostsIn(to)) this.doubt(ghost);
       else this.end(ghost, to);
     }
     for (const [snapshot, motion] of whole) this.replace(snapshot, motion, peer);
@@ -83,19 +87,19 @@ export class Ghosts {
 
   /** Stops the ghosts of silent shards, and drops those that no owner has confirmed. */
   tidy(): void {
-    const { membership, clock, journal } = this.shard;
+    const { peers, clock, journal } = this;
     for (const ghost of this.zone.movingGhosts) {
-      const owner = membership.peers.get(ghost.ghostOf ?? "");
+      const owner = peers.get(ghost.ghostOf);
       if (!owner || owner.responsive) continue;
       this.halt(ghost);
       this.frozen.add(owner.id);
     }
     for (const id of this.frozen) {
-      const owner = membership.peers.get(id);
+      const owner = peers.get(id);
       if (owner?.responsive && this.frozen.delete(id)) owner.send("resync", {});
     }
     for (const [ghost, until] of this.unconfirmed) {
-      const cutOff = journal.stalled || membership.peers.get(ghost.ghostOf ?? "")?.current === false;
+      const cutOff = journal.stalled || peers.get(ghost.ghostOf)?.current === false;
       if (cutOff && !ghost.gone) this.doubt(ghost);
       else if (ghost.gone || clock.now() >= until) {
         this.unconfirmed.delete(ghost);
@@ -111,11 +115,11 @@ export class Ghosts {
   }
 
   private doubt(ghost: ZoneEntity): void {
-    this.unconfirmed.set(ghost, this.shard.clock.now() + CONFIRM_MS);
+    this.unconfirmed.set(ghost, this.clock.now() + CONFIRM_MS);
   }
 
   private end(ghost: ZoneEntity, to?: ChunkPosition): void {
-    this.border.views.noteGone(ghost.id, to);
+    this.views.noteGone(ghost.id, to);
     this.zone.remove(ghost);
   }
 

@@ -49,7 +49,7 @@ export class Journal {
   }
 
   /** `done` hears whether the transaction's conditions held, or undefined if the shard ended first. */
-  append(transaction: Transaction, done: Done): void {
+  append(transaction: Transaction, done: Done = () => {}): void {
     if (this.ended) {
       done(undefined);
       return;
@@ -69,7 +69,12 @@ export class Journal {
   /** For a caller who cannot wait: rejects at once while the store is away, and otherwise by a deadline. */
   async confirm(transaction: Transaction): Promise<boolean> {
     if (this.stalled) throw unavailable();
-    return deadline(this.clock, CONFIRM_MS, this.commit(transaction), () => {
+    return this.inTime(this.commit(transaction));
+  }
+
+  /** Rejects if the write's outcome is not known by the deadline. The write itself goes on. */
+  inTime(write: Promise<boolean>): Promise<boolean> {
+    return deadline(this.clock, CONFIRM_MS, write, () => {
       throw unavailable();
     });
   }

@@ -1,12 +1,12 @@
 import { NinegridError } from "../../game/errors.js";
-import type { RoomListing } from "../../game/room-types.js";
-import type { Session } from "../../session/play/session.js";
-import type { BuiltInCommand } from "../../session/ports/router.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Friend, RoomListing } from "../../game/room-types.js";
+import type { BuiltInCommand, Session } from "../../session/play/session.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
 import type { HostedRoom } from "../hosting/hosted-room.js";
+import type { Hosting } from "../hosting/hosting.js";
 import { raise } from "../hosting/raised-events.js";
+import type { Watches } from "../lobby/watches.js";
 import {
   type ChangeRequest,
   changeRequest,
@@ -19,47 +19,52 @@ import {
   roomSettings,
   watchRequest,
 } from "../model/requests.js";
-import { findFriends } from "./friends.js";
+import type { RoomServices } from "./world-rooms.js";
 
 const NOTHING = { json: "{}" };
 const inJson = (reply: unknown): object => ({ json: JSON.stringify(reply) });
 
 /** What `client.rooms` calls. */
-export function roomCommands(shard: Shard): Record<string, BuiltInCommand> {
+export function roomCommands(
+  rooms: RoomServices,
+  hosting: Pick<Hosting, "byId">,
+  watches: Pick<Watches, "set">,
+  findFriends: (asker: ZoneEntity, characters: string[]) => Promise<Friend[]>,
+): Record<string, BuiltInCommand> {
   return {
-    $join: async (session, { json }) => inJson(await join(shard, session, fromJson(joinRequest, json))),
+    $join: async (session, { json }) => inJson(await join(rooms, session, fromJson(joinRequest, json))),
     $leave({ entity }) {
-      shard.rooms.journeys.sendHome(entity);
+      rooms.moves.sendHome(entity);
       return NOTHING;
     },
     $change({ entity }, { json }) {
-      change(roomOf(shard, entity), entity, fromJson(changeRequest, json));
+      change(roomOf(hosting, entity), entity, fromJson(changeRequest, json));
       return NOTHING;
     },
     $raise: ({ entity }, { json, values }) =>
-      raise(roomOf(shard, entity), entity, fromJson(raiseRequest, json), values as Uint8Array),
-    $list: async (_, { json }) => inJson(await shard.rooms.search.page(fromJson(roomQuery, json))),
+      raise(roomOf(hosting, entity), entity, fromJson(raiseRequest, json), values as Uint8Array),
+    $list: async (_, { json }) => inJson(await rooms.search.page(fromJson(roomQuery, json))),
     async $watch(session, { json }) {
       const { id, query } = fromJson(watchRequest, json);
-      await shard.rooms.watches.set(session, id, query);
+      await watches.set(session, id, query);
       return NOTHING;
     },
-    $stats: async () => inJson(await shard.rooms.search.stats()),
+    $stats: async () => inJson(await rooms.search.stats()),
     $friends: async ({ entity }, { json }) =>
-      inJson({ friends: await findFriends(shard, entity, fromJson(friendsRequest, json).characters) }),
+      inJson({ friends: await findFriends(entity, fromJson(friendsRequest, json).characters) }),
   };
 }
 
-function roomOf({ rooms }: Shard, player: ZoneEntity): HostedRoom {
-  const room = rooms.hosting.byId(player.zone.name);
+function roomOf(hosting: Pick<Hosting, "byId">, player: ZoneEntity): HostedRoom {
+  const room = hosting.byId(player.zone.name);
   if (room) return room;
   throw new NinegridError("room_not_found", "The player is not in a room.");
 }
 
-async function join({ rooms }: Shard, session: Session, request: JoinRequest): Promise<RoomListing> {
+async function join(rooms: RoomServices, session: Session, request: JoinRequest): Promise<RoomListing> {
   const { listing, host } = await rooms.matchmaker.seat(request, session.entity);
   // Otherwise the caller has been told that the outcome is unknown, and the seat lapses.
-  if (session.state === "playing") rooms.journeys.start(session.entity, listing.id, host);
+  if (session.state === "playing") rooms.moves.start(session.entity, listing.id, host);
   return listing;
 }
 

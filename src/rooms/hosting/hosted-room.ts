@@ -1,7 +1,7 @@
 import { invalid } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
 import type { RoomPlayer } from "../../game/room-types.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import type { World } from "../../zone/contract/api.js";
 import { type EventNotice, eventNotice, type Notice } from "../../zone/contract/notices.js";
 import type { Room, RoomLogic } from "../../zone/contract/room-api.js";
@@ -11,7 +11,7 @@ import { publicPlayer } from "../../zone/entities/hooks.js";
 import type { RoomLink } from "../../zone/entities/host.js";
 import { viewerOf } from "../../zone/replicate/viewer.js";
 import { notifyLocal } from "../../zone/simulate/events.js";
-import { Zone, type ZoneMap } from "../../zone/zone.js";
+import { Zone, type ZoneHost, type ZoneMap } from "../../zone/zone.js";
 import { withChanges } from "../model/properties.js";
 import type { ChangeRequest } from "../model/requests.js";
 import { playerOf, type RoomRecord, type Seat } from "../model/room-record.js";
@@ -19,6 +19,18 @@ import { replayCache } from "./raised-events.js";
 import { RoomHandle } from "./room-handle.js";
 
 const isRoomNews = ({ letter }: Notice): boolean => letter?.name === "$room";
+
+/** What a room needs from the list of this shard's rooms. */
+export interface RoomHost {
+  isConnected(player: number): boolean;
+  changed(room: HostedRoom, urgent: boolean): void;
+  close(room: HostedRoom): void;
+}
+
+export interface Ticking {
+  start(zone: Zone): void;
+  stop(zone: Zone): void;
+}
 
 /** A room on its host, which alone decides who has a seat and what its properties are. */
 export class HostedRoom implements RoomLink {
@@ -33,12 +45,15 @@ export class HostedRoom implements RoomLink {
   private ticking = false;
 
   constructor(
-    private readonly shard: Shard,
+    private readonly runtime: Pick<Runtime, "status" | "catalog" | "now">,
+    private readonly host: RoomHost,
+    private readonly ticker: Ticking,
+    zoneHost: ZoneHost,
     readonly record: RoomRecord,
     map: ZoneMap,
   ) {
     this.name = record.name;
-    this.zone = new Zone(record.id, map, shard.zoneHost, this);
+    this.zone = new Zone(record.id, map, zoneHost, this);
   }
 
   get logic(): RoomLogic {
@@ -62,7 +77,7 @@ export class HostedRoom implements RoomLink {
   }
 
   reserve(characters: readonly string[], summoned: boolean): void {
-    const until = this.shard.now() + this.zone.settings.rooms.seatSeconds * 1000;
+    const until = this.runtime.now() + this.zone.settings.rooms.seatSeconds * 1000;
     for (const character of characters) {
       const seat = this.seatOf(character) ?? this.addSeat(character);
       if (seat.id === 0) Object.assign(seat, { until, summoned: summoned || seat.summoned });
@@ -104,7 +119,7 @@ export class HostedRoom implements RoomLink {
   }
 
   free(seat: Seat): void {
-    const { record, shard } = this;
+    const { record } = this;
     record.seats = record.seats.filter((other) => other !== seat);
     if (seat.id === 0) {
       this.changed(true);
@@ -112,7 +127,7 @@ export class HostedRoom implements RoomLink {
     }
     if (record.settings.master === seat.id) {
       const { members } = this;
-      const connected = members.find(({ id }) => shard.sessions.byId.get(id)?.gate);
+      const connected = members.find(({ id }) => this.host.isConnected(id));
       record.settings.master = (connected ?? members[0])?.id ?? 0;
     }
     this.announceRoster([], seat.id);
@@ -148,15 +163,11 @@ export class HostedRoom implements RoomLink {
   }
 
   changed(urgent: boolean): void {
-    const { rows, directory } = this.shard.rooms;
-    if (this.gone || this.record.phase === "new") return;
-    if (urgent) rows.saveNow(this);
-    else rows.saveSoon(this);
-    directory.publish(this);
+    if (!this.gone && this.record.phase !== "new") this.host.changed(this, urgent);
   }
 
   dispose(): void {
-    this.shard.rooms.hosting.close(this);
+    this.host.close(this);
   }
 
   assertHere(): void {
@@ -166,16 +177,13 @@ export class HostedRoom implements RoomLink {
 
   /** A room with nobody in it does not tick, so that thousands can wait in a lobby. */
   tick(wanted: boolean): void {
-    const { shard, zone } = this;
-    if (wanted === this.ticking || (wanted && (this.recovering || shard.ended))) return;
+    const { runtime, zone } = this;
+    if (wanted === this.ticking || (wanted && (this.recovering || runtime.status.ended))) return;
     this.ticking = wanted;
     if (wanted) {
-      zone.tick = zone.movedTo = Math.max(zone.tick, Math.floor(shard.now() / zone.settings.tickMs));
-      shard.ticker.start(zone);
-    } else {
-      shard.ticker.stop(zone);
-      shard.post.zoneStopped(zone);
-    }
+      zone.tick = zone.movedTo = Math.max(zone.tick, Math.floor(runtime.now() / zone.settings.tickMs));
+      this.ticker.start(zone);
+    } else this.ticker.stop(zone);
   }
 
   run(hook: keyof RoomLogic, call: (logic: RoomLogic, world: World, room: Room) => unknown): void {
@@ -211,7 +219,7 @@ export class HostedRoom implements RoomLink {
   }
 
   private news(changed: object): EventNotice {
-    return eventNotice(this.shard.catalog, "$room", { json: JSON.stringify(changed) });
+    return eventNotice(this.runtime.catalog, "$room", { json: JSON.stringify(changed) });
   }
 }
 

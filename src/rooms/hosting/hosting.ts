@@ -1,8 +1,15 @@
+import { Signal } from "../../base/signal.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Shard } from "../../shard/shard.js";
-import type { ZoneMap } from "../../zone/zone.js";
+import type { Journal } from "../../persistence/journal/journal.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { LocalZones } from "../../session/ports/local-zones.js";
+import type { Runtime } from "../../session/ports/runtime.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import type { Zone, ZoneHost, ZoneMap } from "../../zone/zone.js";
+import type { Directory } from "../lobby/directory.js";
 import { parseRoomId, type RoomRecord } from "../model/room-record.js";
-import { HostedRoom } from "./hosted-room.js";
+import { HostedRoom, type RoomHost, type Ticking } from "./hosted-room.js";
+import type { RoomRows } from "./room-rows.js";
 
 /** Spreads the end of many rooms over time, so that no tick waits for it. */
 const DISPOSALS_PER_BEAT = 200;
@@ -15,17 +22,29 @@ const DISPOSALS_PER_BEAT = 200;
  *   closing  it stayed empty or was disposed of; whoever came from the open world is on their way back
  *   gone     one transaction deletes its row and what was spawned in it
  */
-export class Hosting {
+export class Hosting implements RoomHost {
   readonly hosted = new Map<string, HostedRoom>();
+  /** On every beat, for each live room that has seats taken or reserved. */
+  readonly occupied = new Signal<[HostedRoom]>();
+  /** The entity came from the open world, and its room is closing. */
+  readonly evicted = new Signal<[ZoneEntity]>();
+  readonly removed = new Signal<[Zone]>();
 
-  constructor(private readonly shard: Shard) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly journal: Pick<Journal, "stalled">,
+    private readonly zones: LocalZones,
+    private readonly sessions: Pick<Sessions, "byId">,
+    private readonly ticker: Ticking,
+    private readonly zoneHost: ZoneHost,
+    private readonly directory: Pick<Directory, "publish">,
+    private readonly rows: RoomRows,
+  ) {}
 
   typeOf(zone: string): ZoneMap {
-    const { maps } = this.shard;
-    const map = maps.get(zone);
+    const map = this.zones.maps.get(zone);
     if (map?.settings.instanced) return map;
-    const types = [...maps.values()].filter(({ settings }) => settings.instanced).map(({ name }) => name);
-    const known = `The zones that are instanced: ${types.join(", ") || "none"}.`;
+    const known = `The zones that are instanced: ${this.zones.roomTypes.join(", ") || "none"}.`;
     throw new NinegridError("not_found", `There is no room type ${JSON.stringify(zone)}. ${known}`);
   }
 
@@ -35,11 +54,22 @@ export class Hosting {
   }
 
   open(record: RoomRecord): HostedRoom {
-    const room = new HostedRoom(this.shard, record, this.typeOf(record.zone));
+    const room = new HostedRoom(this.runtime, this, this.ticker, this.zoneHost, record, this.typeOf(record.zone));
     this.hosted.set(record.name, room);
-    this.shard.zones.set(record.id, room.zone);
-    this.shard.rooms.directory.publish(room);
+    this.rows.opened(room);
+    this.zones.set(record.id, room.zone);
+    this.directory.publish(room);
     return room;
+  }
+
+  isConnected(player: number): boolean {
+    return this.sessions.byId.get(player)?.socket !== undefined;
+  }
+
+  changed(room: HostedRoom, urgent: boolean): void {
+    if (urgent) this.rows.saveNow(room);
+    else this.rows.saveSoon(room);
+    this.directory.publish(room);
   }
 
   populate({ zone }: HostedRoom, isNew: boolean): void {
@@ -60,13 +90,12 @@ export class Hosting {
     record.seats = room.members;
     room.changed(true);
     // Not at once, because the hook that disposed of the room may go on using it.
-    this.shard.clock.after(0, () => this.empty(room));
+    this.runtime.clock.after(0, () => this.empty(room));
   }
 
-  /** The store says that another shard hosts it, as can happen after a failover. */
   lost(room: HostedRoom): void {
     if (room.gone || room.record.phase === "closing") return;
-    this.shard.log.error({ room: room.name }, "Another shard owns this room's row, so the room here is disposed of");
+    this.runtime.log.error({ room: room.name }, "Another shard owns this room's row, so the room here is disposed of");
     this.close(room);
   }
 
@@ -75,15 +104,13 @@ export class Hosting {
     room.tick(false);
     room.gone = true;
     this.hosted.delete(room.name);
-    this.shard.post.zoneStopped(room.zone);
-    this.shard.handoffs.forget(room.zone);
-    this.shard.zones.delete(room.record.id);
-    this.shard.rooms.directory.publish(room);
+    this.removed.emit(room.zone);
+    this.zones.delete(room.record.id);
+    this.directory.publish(room);
   }
 
   beat(): void {
-    const { shard } = this;
-    const now = shard.now();
+    const now = this.runtime.now();
     let disposals = 0;
     for (const room of this.hosted.values()) {
       const { record, zone } = room;
@@ -96,35 +123,35 @@ export class Hosting {
         continue;
       }
       room.tick(zone.viewers.size > 0);
-      if (record.seats.length > 0) shard.rooms.journeys.summon(room);
+      if (record.seats.length > 0) this.occupied.emit(room);
       else {
         room.emptySince ??= now;
         const expired = now - room.emptySince >= zone.settings.rooms.emptySeconds * 1000;
-        if (expired && !shard.journal.stalled && disposals++ < DISPOSALS_PER_BEAT) this.close(room);
+        if (expired && !this.journal.stalled && disposals++ < DISPOSALS_PER_BEAT) this.close(room);
       }
     }
   }
 
   private empty(room: HostedRoom): void {
-    if (room.gone || room.recovering || this.shard.ended) return;
+    if (room.gone || room.recovering || this.runtime.status.ended) return;
     const guests = [...room.zone.entities.values()].filter(
       (each) => each.isPlayer || each.returnPoint || each.destination,
     );
-    for (const guest of guests) if (!guest.destination) this.shard.rooms.journeys.sendHome(guest);
+    for (const guest of guests) if (!guest.destination) this.evicted.emit(guest);
     if (guests.length > 0) room.tick(true);
     else this.delete(room, true);
   }
 
   private delete(room: HostedRoom, lived: boolean): void {
-    const { shard } = this;
+    const { runtime } = this;
     const { zone, record } = room;
     if (lived) room.run("dispose", (logic, world, handle) => logic.dispose?.(world, handle));
     const entities = [...zone.entities.values()];
-    for (const entity of entities) shard.zoneHost.despawn(entity);
+    for (const entity of entities) this.zoneHost.despawn(entity);
     this.remove(room);
-    void shard.attempt(async () => {
-      const deleted = await shard.rooms.rows.delete(room, shard.holdings.stepsFor(entities));
-      if (deleted && lived) shard.report({ type: "room_disposed", data: { room: record.name, zone: record.zone } });
+    void runtime.attempt(async () => {
+      const deleted = await this.rows.delete(room, entities);
+      if (deleted && lived) runtime.report({ type: "room_disposed", data: { room: record.name, zone: record.zone } });
     });
   }
 }

@@ -1,11 +1,14 @@
-import { pack } from "../../cluster/handoff/packed-entity.js";
+import type { HandoffOutbox } from "../../cluster/handoff/outbox.js";
 import type { Peer } from "../../cluster/peers/peer.js";
-import { NinegridError } from "../../game/errors.js";
-import { redirectFrame } from "../../protocol/control-frames.js";
+import type { Peers } from "../../cluster/peers/peers.js";
+import type { Journal } from "../../persistence/journal/journal.js";
 import { SETTLE_MS } from "../../session/play/call-queue.js";
-import type { Shard } from "../../shard/shard.js";
-import { putSteps, unlistStep } from "../model/room-record.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { Runtime } from "../../session/ports/runtime.js";
+import type { Directory } from "../lobby/directory.js";
+import { putSteps, unlistRoomStep } from "../model/room-record.js";
 import type { HostedRoom } from "./hosted-room.js";
+import type { Hosting } from "./hosting.js";
 
 /** Spreads a drain over time, so that neither shard stalls. */
 const ROOMS_PER_STEP = 100;
@@ -18,24 +21,34 @@ const PLAYERS_PER_STEP = 100;
 export class Migration {
   private startedAt: number | undefined;
 
-  constructor(private readonly shard: Shard) {}
+  constructor(
+    private readonly runtime: Pick<Runtime, "id" | "clock">,
+    private readonly journal: Pick<Journal, "stalled">,
+    private readonly peers: Pick<Peers, "get">,
+    private readonly sessions: Pick<Sessions, "byId">,
+    private readonly outbox: Pick<HandoffOutbox, "roomsBoundFor" | "sendRoom">,
+    private readonly directory: Pick<Directory, "leastLoaded">,
+    private readonly hosting: Pick<Hosting, "hosted" | "remove">,
+  ) {}
 
   /** Moves some rooms. Returns whether any are left that another shard could take. */
   step(): boolean {
-    const { id, clock, departures, journal, membership, rooms } = this.shard;
+    const { id, clock } = this.runtime;
     this.startedAt ??= clock.now();
     const impatient = clock.now() - this.startedAt > SETTLE_MS;
-    const coming = (host: string): number => departures.roomsBoundFor(host);
+    const coming = (host: string): number => this.outbox.roomsBoundFor(host);
     let [left, moved, players] = [false, 0, 0];
-    for (const room of rooms.hosting.hosted.values()) {
+    for (const room of this.hosting.hosted.values()) {
       if (moved >= ROOMS_PER_STEP || players >= PLAYERS_PER_STEP) break;
-      const heir = membership.peers.get(rooms.directory.leastLoaded(room.record.zone, coming) ?? id);
+      const heir = this.peers.get(this.directory.leastLoaded(room.record.zone, coming));
       if (!heir) continue;
       left = true;
-      if (journal.stalled || !this.canMove(room, heir, impatient)) continue;
+      if (this.journal.stalled || !this.canMove(room, heir, impatient)) continue;
       moved++;
       players += room.zone.viewers.size;
-      this.move(room, heir);
+      const { zone, record } = room;
+      this.outbox.sendRoom(zone, heir, record, [...putSteps(record, heir.id, true), unlistRoomStep(record.name, id)]);
+      this.hosting.remove(room);
     }
     return left;
   }
@@ -43,35 +56,10 @@ export class Migration {
   /** Those who are on their way out leave first, and running commands are given time to end. */
   private canMove({ record, zone, recovering }: HostedRoom, heir: Peer, impatient: boolean): boolean {
     const isSettled = ({ id, type, destination }: { id: number; type: string; destination?: object }): boolean => {
-      const session = this.shard.sessions.byId.get(id);
+      const session = this.sessions.byId.get(id);
       if (session?.state === "closing" || !heir.card.entityTypes.includes(type)) return false;
       return impatient || !(destination || session?.calls.busy);
     };
     return record.phase === "live" && !recovering && [...zone.entities.values()].every(isSettled);
-  }
-
-  private move(room: HostedRoom, heir: Peer): void {
-    const { shard } = this;
-    const { zone, record } = room;
-    const sessions = [...zone.players].flatMap(({ id }) => shard.sessions.byId.get(id) ?? []);
-    for (const { calls } of sessions) calls.abandon();
-    const entities = [...zone.entities.values()];
-    const travellers = entities.map((entity) => pack(shard, entity, undefined));
-    const handOvers = entities.flatMap((entity, index) =>
-      shard.holdings.handOver(entity, travellers[index].snapshot, heir.id),
-    );
-    for (const session of sessions) {
-      const gate = session.detach();
-      gate?.connection.send(redirectFrame(heir.card.url, ""));
-      gate?.close(new NinegridError("handed_off"));
-    }
-    for (const entity of entities) {
-      shard.post.noteDeparture(entity.id, heir.id);
-      zone.remove(entity);
-    }
-    shard.rooms.hosting.remove(room);
-
-    const steps = [...putSteps(record, heir.id, true), unlistStep(record.name, shard.id), ...handOvers];
-    shard.departures.send({ travellers, room: record }, heir, steps);
   }
 }

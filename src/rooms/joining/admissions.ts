@@ -1,44 +1,54 @@
 import { deadline } from "../../base/clock.js";
 import { invalid } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Journal } from "../../persistence/journal/journal.js";
+import type { Commit } from "../../persistence/records/commit.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import { checkSize, type HostedRoom } from "../hosting/hosted-room.js";
+import type { Hosting } from "../hosting/hosting.js";
 import { type Admission, type Application, charactersOf } from "../model/messages.js";
 import { withChanges } from "../model/properties.js";
 import { listingOf, putSteps, ROOMS, type RoomRecord, roomId } from "../model/room-record.js";
+import type { RoomMoves } from "./room-moves.js";
 
 const MAY_JOIN_MS = 5000;
 
 /** A host's answers to applications. Undefined means that the room is not, or is no longer, this shard's to give. */
 export class Admissions {
-  constructor(private readonly shard: Shard) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly journal: Pick<Journal, "stalled" | "commit">,
+    private readonly commit: Commit,
+    private readonly hosting: Hosting,
+    private readonly moves: Pick<RoomMoves, "summon">,
+  ) {}
 
   async create(application: Application): Promise<Admission | undefined> {
-    const { shard } = this;
-    const { journal, rooms } = shard;
+    const { runtime, journal, commit, hosting } = this;
     const { name, applicant, params } = application;
-    if (shard.state !== "serving" || journal.stalled) return undefined;
+    if (runtime.status.state !== "serving" || journal.stalled) return undefined;
     const record = this.newRecord(application);
     const unused = { op: "expectStamp", table: ROOMS, key: name, stamp: "" } as const;
-    if (!(await journal.commit([unused, ...putSteps(record, shard.id, false)]))) return undefined;
+    if (!(await journal.commit([unused, ...putSteps(record, runtime.id, false)]))) return undefined;
 
-    const room = rooms.hosting.open(record);
+    const room = hosting.open(record);
     const { zone } = room;
     try {
-      const { spawned } = shard.zoneHost.recording(() => {
+      const { stored } = commit.run([], () => {
         const creator = applicant?.character ?? "";
         const result = room.logic.create?.(zone.world, room.handle, { creator, params });
         // Nothing waits for an async hook, but its failure is logged.
         room.run("create", () => result);
-        rooms.hosting.populate(room, true);
+        hosting.populate(room, true);
+        if (room.gone) throw new NinegridError("forbidden", "The room was disposed of as it was created.");
+        record.phase = "live";
+        commit.store(...putSteps(record, runtime.id, true));
       });
-      if (room.gone) throw new NinegridError("forbidden", "The room was disposed of as it was created.");
-      record.phase = "live";
-      journal.append([...putSteps(record, shard.id, true), ...shard.holdings.stepsFor(spawned)], (applied) => {
-        if (applied) shard.report({ type: "room_created", data: { room: name, zone: record.zone } });
+      void runtime.attempt(async () => {
+        if (await stored) runtime.report({ type: "room_created", data: { room: name, zone: record.zone } });
       });
     } catch (error) {
-      rooms.hosting.close(room);
+      hosting.close(room);
       throw room.failure("create", error);
     }
 
@@ -47,14 +57,14 @@ export class Admissions {
     room.reserve(characters, !applicant);
     await this.vet(room, application).catch((error) => {
       for (const seat of record.seats) if (seat.id === 0 && characters.includes(seat.character)) room.free(seat);
-      if (record.seats.length === 0) rooms.hosting.close(room);
+      if (record.seats.length === 0) hosting.close(room);
       throw error;
     });
     return this.admit(room, application);
   }
 
   async reserve(application: Application): Promise<Admission | undefined> {
-    const room = this.shard.rooms.hosting.hosted.get(application.name);
+    const room = this.hosting.hosted.get(application.name);
     // A name is free again once the room is disposed of, so an application that could create one waits for that.
     if (!room || room.recovering || (room.record.phase === "closing" && application.create)) return undefined;
     if (application.fresh && application.token !== room.record.token)
@@ -69,18 +79,18 @@ export class Admissions {
 
   /** Nothing is awaited between counting the seats and taking them. */
   private admit(room: HostedRoom, application: Application): Admission | undefined {
-    const { shard } = this;
+    const { runtime } = this;
     const characters = charactersOf(application);
     if (room.gone || (room.record.phase === "closing" && application.create)) return undefined;
     const refusal = room.refusal(characters);
     if (refusal) throw refusal;
     room.reserve(characters, !application.applicant);
-    shard.rooms.journeys.summon(room);
-    return { listing: listingOf(room.record), host: shard.id };
+    this.moves.summon(room);
+    return { listing: listingOf(room.record), host: runtime.id };
   }
 
   private async vet(room: HostedRoom, { applicant, params, party }: Application): Promise<void> {
-    const { catalog, clock } = this.shard;
+    const { catalog, clock } = this.runtime;
     if (!applicant || !room.logic.mayJoin || room.seatOf(applicant.character)?.id) return;
     const { id, name, character } = applicant;
     const { shape } = catalog.entities.get("player");
@@ -96,17 +106,17 @@ export class Admissions {
   }
 
   private newRecord(application: Application): RoomRecord {
-    const { shard } = this;
+    const { runtime } = this;
     const { name, token, create } = application;
     if (!create) throw invalid("A room cannot be created without options.");
-    const map = shard.rooms.hosting.typeOf(create.zone);
+    const map = this.hosting.typeOf(create.zone);
     const { zone, lobby = "", scene = "", open = true, visible = map.settings.openToClients } = create;
     const { maxPlayers = map.settings.rooms.maxPlayers } = create;
     checkSize(maxPlayers, map);
     if (charactersOf(application).length > maxPlayers)
       throw new NinegridError("room_full", `The party is larger than the room's ${maxPlayers} seats.`);
     return {
-      id: roomId(zone, shard.mintId(), name),
+      id: roomId(zone, runtime.mintId(), name),
       name,
       zone,
       lobby,

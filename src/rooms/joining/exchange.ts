@@ -1,58 +1,44 @@
-import type { Peer } from "../../cluster/peers/peer.js";
+import type { Peers } from "../../cluster/peers/peers.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import type { Admission, Application, Question, RoomMessages } from "../model/messages.js";
+
+const KINDS = ["roomQuestion", "roomAnswer"] as const;
+
+type Answer = (question: Question, application: Application) => Promise<Admission | undefined>;
 
 /** Questions to another shard, or to this one. An answer of undefined means: look again, and ask again. */
 export class Exchange {
-  private readonly open = new Map<
-    number,
-    { peer: Peer; until: number; settle(answer?: RoomMessages["roomAnswer"]): void }
-  >();
-  private asked = 0;
-
-  constructor(private readonly shard: Shard) {
-    shard.membership.on("roomQuestion", (message, peer) => void this.reply(message, peer));
-    shard.membership.on("roomAnswer", (answer) => this.open.get(answer.number)?.settle(answer));
+  constructor(
+    private readonly runtime: Pick<Runtime, "id" | "status" | "log" | "now">,
+    private readonly peers: Pick<Peers, "get" | "ask" | "answer">,
+    private readonly answer: Answer,
+  ) {
+    peers.answer(KINDS, (asked) => this.reply(asked));
   }
 
   async ask(shard: string, question: Question, application: Application): Promise<Admission | undefined> {
-    if (shard === this.shard.id) return this.answer(question, application);
-    const peer = this.shard.membership.peers.get(shard);
+    if (shard === this.runtime.id) return this.answerInTime(question, application);
+    const peer = this.peers.get(shard);
     if (!peer?.responsive) return undefined;
-    const number = ++this.asked;
-    peer.send("roomQuestion", { number, question, application });
-    const answer = await new Promise<RoomMessages["roomAnswer"] | undefined>((settle) => {
-      this.open.set(number, { peer, until: application.until, settle });
-    });
-    this.open.delete(number);
+    const answer = await this.peers.ask(peer, KINDS, { question, application }, application.until - this.runtime.now());
     if (answer?.error) throw new NinegridError(answer.error.code, answer.error.message);
     return answer?.admission;
   }
 
-  /** Stops waiting for shards that have fallen silent. */
-  tidy(): void {
-    const { shard } = this;
-    for (const { peer, until, settle } of this.open.values()) {
-      if (shard.ended || !peer.responsive || shard.now() > until) settle();
-    }
+  private async answerInTime(question: Question, application: Application): Promise<Admission | undefined> {
+    const late = this.runtime.status.ended || this.runtime.now() > application.until;
+    return late ? undefined : this.answer(question, application);
   }
 
-  private async answer(question: Question, application: Application): Promise<Admission | undefined> {
-    const { shard } = this;
-    const { matchmaker, admissions } = shard.rooms;
-    if (shard.ended || shard.now() > application.until) return undefined;
-    return question === "arrange" ? matchmaker.arrange(application) : admissions[question](application);
-  }
-
-  private async reply({ number, question, application }: RoomMessages["roomQuestion"], peer: Peer): Promise<void> {
+  private async reply(asked: RoomMessages["roomQuestion"]): Promise<Omit<RoomMessages["roomAnswer"], "number">> {
     try {
-      peer.send("roomAnswer", { number, admission: await this.answer(question, application) });
+      return { admission: await this.answerInTime(asked.question, asked.application) };
     } catch (error) {
-      if (!(error instanceof NinegridError)) this.shard.log.error({ err: error }, "A request for a room failed");
+      if (!(error instanceof NinegridError)) this.runtime.log.error({ err: error }, "A request for a room failed");
       const { code, message } = error instanceof NinegridError ? error : new NinegridError("internal_error");
       // A shard that is ending cannot write, but another can.
-      peer.send("roomAnswer", { number, error: this.shard.ended ? undefined : { code, message } });
+      return this.runtime.status.ended ? {} : { error: { code, message } };
     }
   }
 }

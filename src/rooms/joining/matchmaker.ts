@@ -1,14 +1,19 @@
 import { sleep } from "../../base/clock.js";
 import { Turns } from "../../base/turns.js";
+import type { Peers } from "../../cluster/peers/peers.js";
 import { NinegridError } from "../../game/errors.js";
 import type { RoomListing } from "../../game/room-types.js";
-import type { Shard } from "../../shard/shard.js";
+import type { ShardStorage } from "../../persistence/records/storage.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { storedState } from "../../zone/entities/snapshot.js";
-import { hasSeats } from "../lobby/search.js";
+import type { Hosting } from "../hosting/hosting.js";
+import type { Directory } from "../lobby/directory.js";
+import { hasSeats, type Search } from "../lobby/search.js";
 import { type Admission, type Application, charactersOf } from "../model/messages.js";
 import type { JoinRequest } from "../model/requests.js";
 import { ROOMS } from "../model/room-record.js";
+import type { Exchange } from "./exchange.js";
 
 /** Long enough for a room to come back from its host's crash, with the default lease. */
 const PATIENCE_MS = 8000;
@@ -28,16 +33,24 @@ export class Matchmaker {
   private readonly promised = new Map<string, number>();
   private readonly turns = new Turns();
 
-  constructor(private readonly shard: Shard) {}
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly storage: Pick<ShardStorage, "store" | "journal">,
+    private readonly peers: Pick<Peers, "all">,
+    private readonly directory: Directory,
+    private readonly search: Pick<Search, "best">,
+    private readonly hosting: Pick<Hosting, "typeOf">,
+    private readonly exchange: Exchange,
+  ) {}
 
   /** Without a player, it is the server that asks. */
   async seat(request: JoinRequest, player: ZoneEntity | undefined): Promise<Admission> {
-    const { shard } = this;
-    const token = shard.secret();
-    const name = request.name ?? shard.secret().slice(0, GENERATED_NAME);
-    const application: Application = { ...request, name, token, until: shard.now() + PATIENCE_MS };
+    const { runtime } = this;
+    const token = runtime.secret();
+    const name = request.name ?? runtime.secret().slice(0, GENERATED_NAME);
+    const application: Application = { ...request, name, token, until: runtime.now() + PATIENCE_MS };
     if (request.create) {
-      const { settings } = shard.rooms.hosting.typeOf(request.create.zone);
+      const { settings } = this.hosting.typeOf(request.create.zone);
       if (player) application.limit = settings.openToClients ? settings.rooms.limit : 0;
     }
     if (player) {
@@ -45,7 +58,7 @@ export class Matchmaker {
       application.applicant = { id, name: player.name, character, state: storedState(player), room: zone.name };
     }
     return this.persist(application, () =>
-      shard.rooms.exchange.ask(request.create ? this.oldest() : shard.id, "arrange", application),
+      this.exchange.ask(request.create ? this.oldest() : runtime.id, "arrange", application),
     );
   }
 
@@ -58,33 +71,33 @@ export class Matchmaker {
     { until }: Application,
     attempt: (again: boolean) => Promise<Admission | undefined>,
   ): Promise<Admission> {
-    const { shard } = this;
+    const { runtime } = this;
     for (let again = false; ; again = true) {
-      if (shard.journal.stalled) throw new NinegridError("store_unavailable");
+      if (this.storage.journal.stalled) throw new NinegridError("store_unavailable");
       const admission = await attempt(again);
       if (admission) return admission;
-      if (shard.now() > until) throw new NinegridError("busy", "The room's shard did not answer in time.");
-      await sleep(shard.clock, RETRY_MS);
+      if (runtime.now() > until) throw new NinegridError("busy", "The room's shard did not answer in time.");
+      await sleep(runtime.clock, RETRY_MS);
     }
   }
 
   private oldest(): string {
-    const { id, worldClock, membership } = this.shard;
-    const older = [...membership.peers.values()].filter((peer) => peer.welcoming && peer.card.boot < worldClock.boot);
+    const { id, boot } = this.runtime;
+    const older = this.peers.all().filter((peer) => peer.welcoming && peer.card.boot < boot);
     return older.sort((a, b) => a.card.boot - b.card.boot)[0]?.id ?? id;
   }
 
   private async byName(application: Application, again: boolean): Promise<Admission | undefined> {
-    const { store, rooms } = this.shard;
+    const { store } = this.storage;
     const { name } = application;
-    const host = (again ? undefined : rooms.directory.find(name)?.host) ?? (await store.read(ROOMS, [name]))[0]?.owner;
-    if (host) return rooms.exchange.ask(host, "reserve", application);
+    const host = (again ? undefined : this.directory.find(name)?.host) ?? (await store.read(ROOMS, [name]))[0]?.owner;
+    if (host) return this.exchange.ask(host, "reserve", application);
     if (!application.create) throw new NinegridError("room_not_found", `There is no room ${JSON.stringify(name)}.`);
     return this.create(application, application.create.zone);
   }
 
   private async create(application: Application, zone: string): Promise<Admission | undefined> {
-    const { directory, exchange } = this.shard.rooms;
+    const { directory, exchange } = this;
     const { limit = Number.POSITIVE_INFINITY } = application;
     const creating = [...this.creating];
     if (limit === 0) throw new NinegridError("forbidden", `Clients may not create rooms of the zone ${zone}.`);
@@ -116,7 +129,7 @@ export class Matchmaker {
     };
 
     return this.persist(application, async () => {
-      while (this.shard.now() <= application.until) {
+      while (this.runtime.now() <= application.until) {
         const choice = await (create ? this.turns.take(JSON.stringify([create.zone, create.lobby]), choose) : choose());
         if ("host" in choice) return choice;
         try {
@@ -137,15 +150,15 @@ export class Matchmaker {
     seats: number,
     refused: ReadonlySet<string | undefined>,
   ): Promise<RoomListing | undefined> {
-    const { shard } = this;
+    const { runtime } = this;
     const search = { ...random, zone: random?.zone ?? create?.zone, lobby: random?.lobby ?? create?.lobby };
     const mode = random?.mode ?? "fill";
-    return shard.rooms.search.best(search, (listing) => {
+    return this.search.best(search, (listing) => {
       if (!hasSeats(listing, seats) || refused.has(listing.id)) return undefined;
       const promised = this.promised.get(listing.id) ?? 0;
       // A promised seat may yet be refused, so it is still worth asking for when no room can be made instead.
       if (!hasSeats(listing, seats + promised)) return create ? undefined : -Number.MAX_VALUE;
-      return mode === "random" ? shard.random() : (listing.players + promised) * (mode === "fill" ? 1 : -1);
+      return mode === "random" ? runtime.random() : (listing.players + promised) * (mode === "fill" ? 1 : -1);
     });
   }
 }

@@ -1,8 +1,9 @@
 import type { Peer } from "../../cluster/peers/peer.js";
-import type { Shard } from "../../shard/shard.js";
-import type { HostedRoom } from "../hosting/hosted-room.js";
+import type { Peers } from "../../cluster/peers/peers.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { Runtime } from "../../session/ports/runtime.js";
 import type { DirectoryEntry, RoomMessages } from "../model/messages.js";
-import { listingOf } from "../model/room-record.js";
+import { listingOf, type RoomRecord } from "../model/room-record.js";
 
 /** A new shard learns of many rooms a page at a time, so that neither side's tick is held up. */
 const ENTRIES_PER_MESSAGE = 250;
@@ -26,11 +27,15 @@ export class Directory {
   private readonly unsent = new Map<Peer, Set<string>>();
   private sending = false;
 
-  constructor(private readonly shard: Shard) {
-    const types = [...shard.maps.values()].filter(({ settings }) => settings.instanced).map(({ name }) => name);
+  constructor(
+    private readonly runtime: Pick<Runtime, "id" | "status" | "clock">,
+    private readonly peers: Pick<Peers, "get" | "on">,
+    private readonly sessions: Pick<Sessions, "byId">,
+    types: readonly string[],
+  ) {
     this.own = { types, rooms: new Map() };
-    this.hosts.set(shard.id, this.own);
-    shard.membership.on("rooms", (message, peer) => this.hear(message, peer));
+    this.hosts.set(runtime.id, this.own);
+    peers.on("rooms", (message, peer) => this.hear(message, peer));
   }
 
   find(name: string): (DirectoryEntry & { host: string }) | undefined {
@@ -47,24 +52,24 @@ export class Directory {
 
   /** The serving shards that can host rooms of a type, whether or not they answer just now. */
   takers(type: string): string[] {
-    const { id, state, membership } = this.shard;
+    const { id, status } = this.runtime;
     const serves = (host: string): boolean =>
-      (host === id ? state : membership.peers.get(host)?.card.state) === "serving";
+      (host === id ? status.state : this.peers.get(host)?.card.state) === "serving";
     return [...this.hosts].filter(([host, { types }]) => types.includes(type) && serves(host)).map(([host]) => host);
   }
 
   /** The taker with the fewest players and rooms. `coming` counts rooms that are on their way to each. */
   leastLoaded(type: string, coming: (host: string) => number): string | undefined {
-    const { id, membership, sessions } = this.shard;
+    const { id } = this.runtime;
     const loadOf = (host: string): number =>
-      (membership.peers.get(host)?.card.players ?? sessions.byId.size) +
+      (this.peers.get(host)?.card.players ?? this.sessions.byId.size) +
       (this.hosts.get(host)?.rooms.size ?? 0) +
       coming(host);
-    const answering = this.takers(type).filter((host) => host === id || membership.peers.get(host)?.responsive);
+    const answering = this.takers(type).filter((host) => host === id || this.peers.get(host)?.responsive);
     return answering.sort((a, b) => loadOf(a) - loadOf(b))[0];
   }
 
-  publish({ name, record, gone }: HostedRoom): void {
+  publish({ name, record, gone }: { name: string; record: RoomRecord; gone: boolean }): void {
     const listed = !gone && record.phase === "live";
     const entry = listed ? { listing: listingOf(record), visible: record.settings.visible } : undefined;
     if (JSON.stringify(entry) === JSON.stringify(this.own.rooms.get(name))) return;
@@ -124,8 +129,8 @@ export class Directory {
       if (taken > 0) peer.send("rooms", message);
       more ||= names.size > 0 && taken > 0;
     }
-    this.sending = more && !this.shard.ended;
-    if (this.sending) this.shard.clock.after(PAGE_GAP_MS, () => this.send());
+    this.sending = more && !this.runtime.status.ended;
+    if (this.sending) this.runtime.clock.after(PAGE_GAP_MS, () => this.send());
   }
 
   /** What was held back from a congested peer goes once it has caught up. */

@@ -1,8 +1,11 @@
-import { sleep } from "../../base/clock.js";
+import pLimit from "p-limit";
+import { type Clock, sleep } from "../../base/clock.js";
+import type { Peers } from "../../cluster/peers/peers.js";
 import { NinegridError } from "../../game/errors.js";
 import type { LobbyStats, RoomListing, RoomPage, RoomQuery, RoomSearch } from "../../game/room-types.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Sessions } from "../../session/play/sessions.js";
 import { compileFilter } from "../model/filter.js";
+import type { Directory } from "./directory.js";
 
 /** After looking at this many rooms, searches pause, so that no number of rooms or searches holds up a tick. */
 const ROOMS_PER_SLICE = 2000;
@@ -16,11 +19,15 @@ export const hasSeats = ({ open, players, maxPlayers }: RoomListing, seats: numb
 
 /** Looks through the directory's visible rooms. Searches take turns. */
 export class Search {
-  private turn: Promise<unknown> = Promise.resolve();
-  private waiting = 0;
+  private readonly inTurn = pLimit(1);
   private looked = 0;
 
-  constructor(private readonly shard: Shard) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly peers: Pick<Peers, "all">,
+    private readonly sessions: Pick<Sessions, "byId">,
+    private readonly directory: Pick<Directory, "hosts">,
+  ) {}
 
   async page(query: RoomQuery): Promise<RoomPage> {
     const { after, joinable, limit = USUAL_PAGE } = query;
@@ -57,7 +64,6 @@ export class Search {
   }
 
   async stats(): Promise<LobbyStats> {
-    const { sessions, membership, rooms } = this.shard;
     const lobbies = new Map<string, { name: string; rooms: number; players: number }>();
     await this.scan(({ lobby: name, players }) => {
       const lobby = lobbies.get(name) ?? { name, rooms: 0, players: 0 };
@@ -66,8 +72,8 @@ export class Search {
       lobby.players += players;
     });
     return {
-      players: [...membership.peers.values()].reduce((sum, { card }) => sum + card.players, sessions.byId.size),
-      rooms: [...rooms.directory.hosts.values()].reduce((sum, host) => sum + host.rooms.size, 0),
+      players: this.peers.all().reduce((sum, { card }) => sum + card.players, this.sessions.byId.size),
+      rooms: [...this.directory.hosts.values()].reduce((sum, host) => sum + host.rooms.size, 0),
       lobbies: [...lobbies.values()].sort((a, b) => b.players - a.players || b.rooms - a.rooms).slice(0, MOST_LOBBIES),
     };
   }
@@ -81,18 +87,16 @@ export class Search {
   }
 
   private async scan(visit: (listing: RoomListing) => void): Promise<void> {
-    if (this.waiting >= MOST_WAITING) throw new NinegridError("busy", "Too many searches for rooms are waiting.");
-    this.waiting++;
-    const done = this.turn.then(() => this.visitAll(visit));
-    this.turn = done.catch(() => {}).then(() => this.waiting--);
-    return done;
+    if (this.inTurn.pendingCount >= MOST_WAITING)
+      throw new NinegridError("busy", "Too many searches for rooms are waiting.");
+    return this.inTurn(() => this.visitAll(visit));
   }
 
   private async visitAll(visit: (listing: RoomListing) => void): Promise<void> {
-    for (const { rooms } of this.shard.rooms.directory.hosts.values()) {
+    for (const { rooms } of this.directory.hosts.values()) {
       for (const { listing, visible } of rooms.values()) {
         if (visible) visit(listing);
-        if (++this.looked % ROOMS_PER_SLICE === 0) await sleep(this.shard.clock, PAUSE_MS);
+        if (++this.looked % ROOMS_PER_SLICE === 0) await sleep(this.clock, PAUSE_MS);
       }
     }
   }

@@ -1,8 +1,10 @@
+import type { Catalog } from "../../game/catalog.js";
 import { NinegridError } from "../../game/errors.js";
 import type { RoomQuery } from "../../game/room-types.js";
 import type { Session } from "../../session/play/session.js";
-import type { Shard } from "../../shard/shard.js";
 import { eventNotice } from "../../zone/contract/notices.js";
+import type { Directory } from "./directory.js";
+import type { Search } from "./search.js";
 
 const MOST_PER_PLAYER = 8;
 
@@ -18,7 +20,11 @@ export class Watches {
   private seenVersion = 0;
   private refreshing = false;
 
-  constructor(private readonly shard: Shard) {}
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly directory: Pick<Directory, "version">,
+    private readonly search: Pick<Search, "page">,
+  ) {}
 
   async set(session: Session, id: number, query: RoomQuery | undefined): Promise<void> {
     const watches = this.bySession.get(session) ?? new Map<number, Watch>();
@@ -36,7 +42,7 @@ export class Watches {
 
   /** On every beat. Players who watch the same list share one search. */
   async refresh(): Promise<void> {
-    const { version } = this.shard.rooms.directory;
+    const { version } = this.directory;
     for (const [session, watches] of this.bySession)
       if (session.state === "gone" || watches.size === 0) this.bySession.delete(session);
     if (this.refreshing || version === this.seenVersion) return;
@@ -59,12 +65,12 @@ export class Watches {
   }
 
   private async pageOf(query: RoomQuery): Promise<string> {
-    return JSON.stringify(await this.shard.rooms.search.page(query));
+    return JSON.stringify(await this.search.page(query));
   }
 
-  private send({ viewer, gate }: Session, id: number, watch: Watch, page: string): void {
-    if (!gate || page === watch.sent) return;
+  private send({ viewer, socket }: Session, id: number, watch: Watch, page: string): void {
+    if (!socket || page === watch.sent) return;
     watch.sent = page;
-    viewer.notify(eventNotice(this.shard.catalog, "$lobby", { json: `{"id":${id},"page":${page}}` }));
+    viewer.notify(eventNotice(this.catalog, "$lobby", { json: `{"id":${id},"page":${page}}` }));
   }
 }

@@ -40,6 +40,10 @@ export interface RoomMessages {
   roomRelease: { room: string; character: string };
 }
 
+declare module "../../cluster/peers/peer-messages.js" {
+  interface PeerMessages extends RoomMessages {}
+}
+
 export const charactersOf = ({ applicant, party }: Application): string[] => [
   ...new Set(applicant ? [applicant.character, ...party] : party),
 ];

@@ -98,8 +98,12 @@ export function putSteps(record: RoomRecord, host: string, ifMine: boolean): Ste
   ];
 }
 
-export const unlistStep = (name: string, host: string): Step => ({ op: "delete", table: hostedBy(host), key: name });
+export const unlistRoomStep = (name: string, host: string): Step => ({
+  op: "delete",
+  table: hostedBy(host),
+  key: name,
+});
 
 export function deleteSteps(name: string, host: string, ifMine: boolean): Step[] {
-  return [{ op: "delete", table: ROOMS, key: name, ifMine }, unlistStep(name, host)];
+  return [{ op: "delete", table: ROOMS, key: name, ifMine }, unlistRoomStep(name, host)];
 }

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { NinegridError } from "../../game/errors.js";
-import type { ShardSettings } from "../../shard/options.js";
+import type { ShardSettings } from "../../session/ports/runtime.js";
 import { type Layer, toLayer } from "./layers.js";
 import { type Config, type ConfigInput, configSchema } from "./schema.js";
 import { checkZones, inheritZones } from "./zones.js";

@@ -6,6 +6,7 @@ import swagger from "@fastify/swagger";
 import fastify, { type FastifyError, type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import type { Log } from "../../base/log.js";
 import { NinegridError } from "../../game/errors.js";
+import type { Admin } from "../../shard/admin/requests.js";
 import type { Terrain } from "../../terrain/terrain.js";
 import type { Config } from "../config/index.js";
 import { VERSION } from "../config/version.js";
@@ -29,10 +30,11 @@ interface AppParts {
   terrains: Record<string, Terrain>;
   log: Log;
   running(): MetricSources;
+  admin(): Admin | undefined;
 }
 
 /** The HTTP routes, not yet listening. Requests are not logged, so no token in a header or query ever is. */
-export async function buildApp({ config, terrains, log, running }: AppParts): Promise<FastifyInstance> {
+export async function buildApp({ config, terrains, log, running, admin }: AppParts): Promise<FastifyInstance> {
   const answerError = (error: FastifyError, request: FastifyRequest, reply: FastifyReply): void => {
     const { code, message, statusCode = 500 } = error;
     if (error instanceof NinegridError) {
@@ -69,12 +71,12 @@ export async function buildApp({ config, terrains, log, running }: AppParts): Pr
 
   app.get("/healthz", { schema: { summary: "Answers while the process is alive" } }, () => ({ status: "ok" }));
   app.get("/readyz", { schema: { summary: "200 while the shard takes logins, otherwise 503" } }, (_request, reply) => {
-    if (running().shard?.ready) reply.send({ status: "ready" });
+    if (running().ready) reply.send({ status: "ready" });
     else reply.code(503).send({ status: "not ready" });
   });
   app.get("/v1/openapi.json", { schema: { hide: true } }, () => app.swagger());
   registerMetrics(app, running);
-  registerAdmin(app, config, () => running().shard);
+  registerAdmin(app, config, admin);
   registerTerrainRoutes(app, terrains);
   if (config.content) await registerContentRoutes(app, await folder("content", config.content), log);
   if (config.static) {

@@ -1,13 +1,19 @@
 import { Counter, Gauge, type Registry } from "prom-client";
 import type { ErrorCode } from "../../game/errors.js";
-import type { Shard } from "../../shard/shard.js";
+import type { Parts } from "../../shard/wiring.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Webhooks } from "./webhooks.js";
+
+type Measured = Pick<
+  Parts,
+  "runtime" | "storage" | "ticker" | "sessions" | "sockets" | "zones" | "borders" | "zoneHost" | "outbox"
+>;
 
 /** The running parts of a server. Metrics only read their totals when scraped, so the tick pays nothing. */
 export interface MetricSources {
   /** Undefined while the process is starting, or replacing a revoked shard. */
-  shard: Shard | undefined;
+  shard: Measured | undefined;
+  ready: boolean;
   revocations: number;
   /** Sockets that were refused before a shard could see why. */
   refusals: ReadonlyMap<ErrorCode, number>;
@@ -35,20 +41,20 @@ const USUAL_REFUSALS: ErrorCode[] = [
 const NO_REFUSALS: ErrorCode[] = ["logged_out", "handed_off"];
 
 const of =
-  (read: (shard: Shard) => Reading): Definition[2] =>
+  (read: (shard: Measured) => Reading): Definition[2] =>
   ({ shard }) =>
     shard && read(shard);
 
 /** A name that ends in `_total` is a counter, and any other a gauge. */
 const METRICS: Definition[] = [
-  ["ready", "1 while the shard is serving.", ({ shard }) => Number(shard?.ready ?? false)],
+  ["ready", "1 while the shard is serving.", ({ ready }) => +ready],
   ["overloaded", "1 while skipped ticks make the shard turn logins away.", of(({ ticker }) => +ticker.overloaded)],
   ["tick_load", "The share of the last second that ticks took, 0 to 1.", of(({ ticker }) => Math.min(1, ticker.load))],
   ["ticks_total", "Ticks run, over all zones and rooms.", of(({ ticker }) => ticker.ticks)],
   ["tick_overruns_total", "Ticks skipped because the process was late.", of(({ ticker }) => ticker.overruns)],
   ["tick_phase_seconds_total", "Time spent in each phase of the tick.", of(phaseSeconds), "phase"],
   ["players", "Players on this shard, those waiting to resume included.", of(({ sessions }) => sessions.byId.size)],
-  ["connections", "Open client sockets.", of(({ sessions }) => sessions.gates.size)],
+  ["connections", "Open client sockets.", of(({ sockets }) => sockets.open.size)],
   ["entities", "Entities that this shard runs.", perZone((zone) => zone.entities.size - ghostsIn(zone)), "zone"],
   ["ghosts", "Copies of other shards' entities.", perZone(ghostsIn), "zone"],
   ["regions", "Regions that this shard runs.", of(regionsByZone), "zone"],
@@ -57,14 +63,14 @@ const METRICS: Definition[] = [
   ["sent_bytes_total", "Bytes of those frames.", of(({ zoneHost }) => zoneHost.counters.bytes)],
   ["shows_total", "Entities shown to clients.", of(({ zoneHost }) => zoneHost.counters.shows)],
   ["hides_total", "Entities hidden from clients.", of(({ zoneHost }) => zoneHost.counters.hides)],
-  ["handoffs_total", "Players and other entities handed to other shards.", of(({ handoffs }) => handoffs.sent), "kind"],
+  ["handoffs_total", "Players and other entities handed to other shards.", of(({ outbox }) => outbox.sent), "kind"],
   ["hook_failures_total", "Times that the game's code threw.", of(({ zoneHost }) => zoneHost.counters.hookFailures)],
   ["refusals_total", "Sockets that the server closed with an error.", refusalsByCode, "code"],
-  ["store_up", "0 while the store is not answering.", of(({ journal }) => +!journal.stalled)],
+  ["store_up", "0 while the store is not answering.", of(({ storage }) => +!storage.journal.stalled)],
   [
     "unsaved_age_seconds",
     "The age of the newest checkpoint that the store has confirmed.",
-    of(({ clock, holdings }) => (clock.now() - holdings.savedAt) / 1000),
+    of(({ runtime, storage }) => (runtime.clock.now() - storage.owned.savedAt) / 1000),
   ],
   ["revocations_total", "Times that this process lost its lease.", ({ revocations }) => revocations],
   ["webhooks_total", "Webhooks by outcome.", ({ webhooks }) => webhooks?.totals, "outcome"],
@@ -90,18 +96,18 @@ export function addShardMetrics(registry: Registry, sources: () => MetricSources
   }
 }
 
-function phaseSeconds({ zoneHost }: Shard): Reading {
+function phaseSeconds({ zoneHost }: Measured): Reading {
   return Object.fromEntries(Object.entries(zoneHost.counters.phaseMs).map(([phase, ms]) => [phase, ms / 1000]));
 }
 
-function regionsByZone({ borders }: Shard): Reading {
+function regionsByZone({ borders }: Measured): Reading {
   return Object.fromEntries([...borders].map(([name, { hosting }]) => [name, hosting.size]));
 }
 
 /** Rooms count under their type, so that players cannot create series. */
 function perZone(count: (zone: Zone) => number): Definition[2] {
-  return of(({ zones, maps }) => {
-    const counts = Object.fromEntries([...maps.keys()].map((name) => [name, 0]));
+  return of(({ zones }) => {
+    const counts = Object.fromEntries([...zones.maps.keys()].map((name) => [name, 0]));
     for (const zone of zones.values()) counts[zone.map.name] += count(zone);
     return counts;
   });
@@ -115,7 +121,7 @@ function ghostsIn({ entities }: Zone): number {
 
 function refusalsByCode({ shard, refusals }: MetricSources): Reading {
   const counts = new Map(USUAL_REFUSALS.map((code) => [code, 0]));
-  for (const [code, count] of [...refusals, ...(shard?.sessions.closes ?? [])]) {
+  for (const [code, count] of [...refusals, ...(shard?.sockets.closes ?? [])]) {
     if (!NO_REFUSALS.includes(code)) counts.set(code, (counts.get(code) ?? 0) + count);
   }
   return Object.fromEntries(counts);

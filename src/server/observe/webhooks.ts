@@ -1,7 +1,7 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../../base/log.js";
-import type { Fact } from "../../session/ports/webhook-events.js";
+import type { WebhookEvent } from "../../session/ports/webhook-events.js";
 import { VERSION } from "../config/version.js";
 
 const ENCODED_SECRET = "whsec_";
@@ -49,7 +49,7 @@ export class Webhooks {
   }
 
   /** Only queues, since it may be called inside a tick. */
-  post({ type, data }: Fact, shard: string): void {
+  post({ type, data }: WebhookEvent, shard: string): void {
     if (this.queued >= this.limits.queue) {
       this.lose("dropped", "Webhooks are being dropped because their queue is full", { type });
       return;

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { deadline, sleep } from "../../base/clock.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Row, Step } from "../../persistence/contract/store.js";
@@ -9,57 +10,76 @@ import {
   playerKey,
   TABLES,
 } from "../../persistence/records/entity-record.js";
-import { accountStep, indexStep, unclaimSteps } from "../../persistence/records/owner-steps.js";
+import { accountStep, listStep, unclaimSteps } from "../../persistence/records/owner-steps.js";
+import type { ShardStorage } from "../../persistence/records/storage.js";
 import { PROTOCOL_VERSION } from "../../protocol/version.js";
 import { storeKey } from "../../zone/contract/checks.js";
 import { asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
 import { applySnapshot, atReturnPoint, snapshotOf } from "../../zone/entities/snapshot.js";
-import { type Zone, zoneOf } from "../../zone/zone.js";
-import { loginOf, Session } from "../play/session.js";
-import type { Identity } from "../ports/connection.js";
-import type { RequestOf, SessionHost } from "../ports/router.js";
+import { zoneOf } from "../../zone/zone.js";
+import { loginOf } from "../play/session.js";
+import type { Sessions } from "../play/sessions.js";
+import type { ClientSocket, RequestOf } from "../ports/client-socket.js";
+import type { Authenticate, Identity } from "../ports/connection.js";
+import type { LocalZones } from "../ports/local-zones.js";
+import type { Runtime } from "../ports/runtime.js";
 import { who } from "../ports/webhook-events.js";
-import type { Gate } from "./client-socket.js";
+import type { Router } from "./router.js";
 
 const RETRY_MS = 50;
 const TURNED_AWAY_MS = 2000;
 const LONGEST_LOGIN_NAME = 64;
+const CLAIMS_AT_ONCE = 200;
+
+type Hello = RequestOf<"hello">;
+
+interface Login {
+  socket: ClientSocket;
+  hello: Hello;
+  identity: Identity;
+}
 
 /**
- * One hello, from credentials to a welcome, a redirect or a refusal. Each attempt looks at who has the player now:
+ * Takes each hello from credentials to a welcome, a redirect or a refusal. Each attempt looks at who has the player now:
  *
  *   a session here      resume it if it is this client's, or else log it out and try again
  *   another live shard  redirect there
  *   nobody              claim the record and the account in one transaction, then run the join hook
  *   anything else       the record is in transit or awaits recovery or mending, so try again shortly
  */
-export class Login {
+export class Logins {
+  /** The logins of one write are welcomed in one go, which must be short enough for a due tick to wait for. */
+  private readonly claims = pLimit(CLAIMS_AT_ONCE);
+
   constructor(
-    private readonly host: SessionHost,
-    private readonly gate: Gate,
-    private readonly hello: RequestOf<"hello">,
+    private readonly runtime: Runtime,
+    private readonly storage: ShardStorage,
+    private readonly zones: LocalZones,
+    private readonly sessions: Sessions,
+    private readonly router: Router,
+    private readonly authenticate: Authenticate,
   ) {}
 
-  async run(): Promise<void> {
-    const { host, gate, hello } = this;
+  async run(socket: ClientSocket, hello: Hello): Promise<void> {
+    const { runtime } = this;
     if (hello.protocol !== PROTOCOL_VERSION) {
       const message = `The client speaks protocol ${hello.protocol}, and this server speaks ${PROTOCOL_VERSION}.`;
       throw new NinegridError("unsupported_protocol", message);
     }
-    const own = host.sessions.byToken.get(hello.session);
+    const own = this.sessions.byToken.get(hello.session);
     // A player can be moved before its slow client brings the ticket, which then needs only to resume.
-    if (own?.state === "playing" && (hello.ticket === "" || !own.gate)) return own.attach(gate, hello.session);
-    if (hello.ticket !== "") return host.router.redeem(gate, hello);
+    if (own?.state === "playing" && (hello.ticket === "" || !own.socket)) return own.attach(socket, hello.session);
+    if (hello.ticket !== "") return this.router.redeem(socket, hello);
 
     if (hello.name !== "") this.checkName(hello.name);
     const { name, token, params } = hello;
-    const identity = this.fit(await host.authenticate({ name, token, params, address: gate.connection.address }));
-    while (gate.open && !(await this.attempt(identity))) await sleep(host.clock, RETRY_MS);
+    const identity = this.fit(await this.authenticate({ name, token, params, address: socket.connection.address }));
+    while (socket.open && !(await this.attempt({ socket, hello, identity }))) await sleep(runtime.clock, RETRY_MS);
   }
 
   private checkName(name: string): void {
-    const { nameLength } = this.host.settings.limits;
+    const { nameLength } = this.runtime.settings.limits;
     if ([...name].length > nameLength) {
       throw new NinegridError("invalid_name", `A name has at most ${nameLength} characters.`);
     }
@@ -72,25 +92,26 @@ export class Login {
     return {
       account: storeKey("An account", account),
       character: storeKey("A character", character),
-      name: printable.slice(0, this.host.settings.limits.nameLength).join(""),
+      name: printable.slice(0, this.runtime.settings.limits.nameLength).join(""),
     };
   }
 
   /** Returns whether the login has come to an end. */
-  private async attempt(identity: Identity): Promise<boolean> {
-    const { host, gate, hello } = this;
-    const { sessions, router, store } = host;
+  private async attempt(login: Login): Promise<boolean> {
+    const { socket, hello, identity } = login;
+    const { runtime, sessions, router } = this;
+    const { store, journal, redo } = this.storage;
     const here = sessions.byCharacter.get(identity.character) ?? sessions.byAccount.get(identity.account);
     const resumes = here?.online.login === loginOf(hello.session) && here.entity.character === identity.character;
     if (here?.state === "playing" && resumes) {
-      here.attach(gate, hello.session);
+      here.attach(socket, hello.session);
       return true;
     }
-    if (host.journal.stalled) throw new NinegridError("store_unavailable", "The store is away. Try again shortly.");
+    if (journal.stalled) throw new NinegridError("store_unavailable", "The store is away. Try again shortly.");
     if (here) {
-      if (here.state === "playing") this.refuseIfReconnecting();
+      if (here.state === "playing") refuseIfReconnecting(hello);
       await here.logOut(new NinegridError("replaced"));
-      return gate.open ? this.attempt(identity) : true;
+      return socket.open ? this.attempt(login) : true;
     }
 
     const key = playerKey(identity.character);
@@ -100,96 +121,92 @@ export class Login {
     ]);
     if (row?.owner) {
       const url = router.urlOf(row.owner);
-      if (url) gate.redirect(url);
+      if (url) socket.redirect(url);
       else this.decode(key, row);
       return url !== undefined;
     }
-    if (host.holdings.mending) {
+    if (redo.mending) {
       // The record may be older than a login or a logout that another shard has yet to write again.
-      while (gate.open && host.holdings.mending) await sleep(host.clock, RETRY_MS);
+      while (socket.open && redo.mending) await sleep(runtime.clock, RETRY_MS);
       return false;
     }
-    if (account && account.value !== identity.character && (await this.evictOther(account.value))) return false;
+    if (account && account.value !== identity.character && (await this.evictOther(account.value, hello))) return false;
 
     const record = row && this.decode(key, row);
     const home = record && router.homeOf(record);
     const elsewhere = home ?? (router.closedBecause === "shutting_down" ? router.peerUrls()[0] : undefined);
-    if (elsewhere) gate.redirect(elsewhere);
-    if (!gate.open) return true;
+    if (elsewhere) socket.redirect(elsewhere);
+    if (!socket.open) return true;
     this.checkRoom();
     sessions.joining++;
     try {
-      return await this.claim(identity, account, row, record);
+      return await this.claim(login, account, row, record);
     } finally {
       sessions.joining--;
     }
   }
 
-  /** A client that is only coming back must not push out a newer login. */
-  private refuseIfReconnecting(): void {
-    if (this.hello.session !== "") throw new NinegridError("replaced");
-  }
-
   private decode(key: string, row: Row): EntityRecord {
     try {
-      const record = decodeRecord(key, row.value, this.host.catalog, this.host.logic);
+      const record = decodeRecord(key, row.value, this.runtime.catalog, this.runtime.logic);
       // Logging out of a room leaves it.
       return record.home ? atReturnPoint(record) : record;
     } catch (error) {
-      this.host.log.error({ err: error }, "A login was refused because its record cannot be read");
+      this.runtime.log.error({ err: error }, "A login was refused because its record cannot be read");
       throw new NinegridError("unreadable_record");
     }
   }
 
   /** The account is playing another character. Returns whether that one is still online. */
-  private async evictOther(character: string): Promise<boolean> {
-    const [row] = await this.host.store.read(TABLES.entities, [playerKey(character)]);
+  private async evictOther(character: string, hello: Hello): Promise<boolean> {
+    const [row] = await this.storage.store.read(TABLES.entities, [playerKey(character)]);
     if (!row?.owner) return false;
-    this.refuseIfReconnecting();
-    this.host.router.evict(row.owner, character);
+    refuseIfReconnecting(hello);
+    this.router.evict(row.owner, character);
     return true;
   }
 
   private checkRoom(): void {
-    const { sessions, router, settings } = this.host;
-    const full = sessions.byId.size + sessions.joining >= settings.limits.players;
+    const { sessions, router } = this;
+    const full = sessions.byId.size + sessions.joining >= this.runtime.settings.limits.players;
     const code = router.closedBecause ?? (full ? "shard_full" : undefined);
     if (code) throw new NinegridError(code, undefined, { retryAfterMs: code === "shutting_down" ? 0 : TURNED_AWAY_MS });
   }
 
   private async claim(
-    identity: Identity,
+    { socket, hello, identity }: Login,
     account: Row | undefined,
     row: Row | undefined,
     record: EntityRecord | undefined,
   ): Promise<boolean> {
-    const { host, hello } = this;
+    const { runtime, sessions } = this;
+    const { journal, redo, owned } = this.storage;
     const key = playerKey(identity.character);
     const entity = this.embody(identity, record);
     const isNew = record === undefined || record.isNew === true;
     // A client that comes back keeps its login's name, so that it is still known if this welcome is lost too.
-    const login = loginOf(hello.session).slice(0, LONGEST_LOGIN_NAME) || host.secret();
+    const login = loginOf(hello.session).slice(0, LONGEST_LOGIN_NAME) || runtime.secret();
     const online: Online = { account: identity.account, login };
     const offline = { ...snapshotOf(entity), isNew: isNew || undefined };
     const steps: Step[] = [
       { op: "expectStamp", table: TABLES.entities, key, stamp: row?.stamp ?? "" },
       { op: "expectStamp", table: TABLES.accounts, key: identity.account, stamp: account?.stamp ?? "" },
-      { op: "put", table: TABLES.entities, key, owner: host.id, value: encodeRecord({ ...offline, online }) },
+      { op: "put", table: TABLES.entities, key, owner: runtime.id, value: encodeRecord({ ...offline, online }) },
       accountStep(identity.account, identity.character),
-      indexStep(host.id, key),
+      listStep(runtime.id, key),
     ];
-    if (!(await host.sessions.claims(() => host.journal.commit(steps)))) return false;
-    if (host.holdings.mending) {
+    if (!(await this.claims(() => journal.commit(steps)))) return false;
+    if (redo.mending) {
       // This write has revealed a failover, so the record that was read cannot be trusted.
-      await host.journal.commit(unclaimSteps(host.id, key, row?.value, online));
+      await journal.commit(unclaimSteps(runtime.id, key, row?.value, online));
       return false;
     }
 
-    const holding = host.holdings.hold(entity, true, online, isNew);
-    if (row) holding.claimedFrom.push(row.stamp);
+    const claimed = owned.own(entity, true, online, isNew);
+    if (row) claimed.claimedFrom.push(row.stamp);
     try {
-      await this.runJoinHook(entity, isNew);
-      holding.isNew = false;
+      await this.runJoinHook(entity, { isNew, params: hello.params });
+      claimed.isNew = false;
       const zone = zoneOf(entity);
       // A ghost of the player's last login may not have been withdrawn yet.
       const ghost = zone.entities.get(entity.id);
@@ -198,25 +215,25 @@ export class Login {
     } catch (error) {
       asTick(entity).gone = true;
       // What the hook saved may be half of a trade, so then its changes stand.
-      const changed = holding.saved && encodeRecord({ ...snapshotOf(entity), isNew: offline.isNew });
-      await host.holdings.release(entity, changed || (row?.value ?? encodeRecord(offline)));
+      const changed = claimed.saved && encodeRecord({ ...snapshotOf(entity), isNew: offline.isNew });
+      await owned.release(entity, changed || (row?.value ?? encodeRecord(offline)));
       throw error;
     }
-    const session = new Session(host, entity, online);
-    session.attach(this.gate, hello.session);
-    host.report({ type: "login", data: { ...who(session), isNew } });
-    host.entered(session);
+    const session = sessions.open(entity, online);
+    session.attach(socket, hello.session);
+    runtime.report({ type: "login", data: { ...who(entity, online), isNew } });
+    sessions.entered.emit(session);
     return true;
   }
 
   private embody(identity: Identity, record: EntityRecord | undefined): ZoneEntity {
-    const { host } = this;
-    const storedZone = record && host.zones.get(record.zone);
-    const zone = storedZone ?? (host.zones.get("main") as Zone);
+    const { runtime, zones } = this;
+    const storedZone = record && zones.get(record.zone);
+    const zone = storedZone ?? zones.main;
     const entity = new ZoneEntity(
       zone,
-      host.catalog.entities.get("player"),
-      record?.id ?? host.mintId(),
+      runtime.catalog.entities.get("player"),
+      record?.id ?? runtime.mintId(),
       identity.name,
     );
     if (record) applySnapshot(entity, { ...record, hops: record.hops + 1, areas: undefined });
@@ -229,18 +246,17 @@ export class Login {
     return entity;
   }
 
-  private async runJoinHook(entity: ZoneEntity, isNew: boolean): Promise<void> {
+  private async runJoinHook(entity: ZoneEntity, info: { isNew: boolean; params: Hello["params"] }): Promise<void> {
     const { hooks, world, joining } = zoneOf(entity);
-    const join = async (): Promise<void> =>
-      hooks.logic.join?.(world, publicPlayer(entity), { isNew, params: this.hello.params });
+    const join = async (): Promise<void> => hooks.logic.join?.(world, publicPlayer(entity), info);
     joining.set(entity.id, entity);
     try {
       await deadline(
-        this.host.clock,
-        this.host.settings.limits.loginSeconds * 1000,
+        this.runtime.clock,
+        this.runtime.settings.limits.loginSeconds * 1000,
         hooks.actingAs(entity, join),
         () => {
-          if (this.host.journal.stalled) throw new NinegridError("store_unavailable");
+          if (this.storage.journal.stalled) throw new NinegridError("store_unavailable");
           throw new Error("It did not finish within limits.loginSeconds.");
         },
       );
@@ -254,4 +270,9 @@ export class Login {
       joining.delete(entity.id);
     }
   }
+}
+
+/** A client that is only coming back must not push out a newer login. */
+function refuseIfReconnecting(hello: Hello): void {
+  if (hello.session !== "") throw new NinegridError("replaced");
 }

@@ -3,11 +3,13 @@ import { TokenBucket } from "../../base/token-bucket.js";
 import type { Catalog } from "../../game/catalog.js";
 import { type ErrorCode, NinegridError } from "../../game/errors.js";
 import { failureBytes, replyBytes } from "../../zone/contract/notices.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
+import type { Viewer } from "../../zone/replicate/viewer.js";
 import { zoneOf } from "../../zone/zone.js";
-import type { RequestOf, SessionHost } from "../ports/router.js";
+import type { RequestOf } from "../ports/client-socket.js";
+import type { Runtime } from "../ports/runtime.js";
 import { readAllValues } from "./controls.js";
-import type { Session } from "./session.js";
 import { surroundings } from "./surroundings.js";
 
 /** How long a running command or leave hook may hold up a handoff or a logout. */
@@ -57,8 +59,11 @@ export class CallQueue {
   private whenIdle: (() => void)[] = [];
 
   constructor(
-    private readonly host: SessionHost,
-    private readonly session: Session,
+    private readonly runtime: Pick<Runtime, "catalog" | "clock">,
+    private readonly entity: ZoneEntity,
+    private readonly viewer: Viewer,
+    /** The handler of a `$` command. */
+    private readonly builtIn: (name: string) => ((args: Record<string, unknown>) => unknown) | undefined,
   ) {}
 
   get busy(): boolean {
@@ -67,10 +72,10 @@ export class CallQueue {
 
   receive({ number, command: index, values: bytes, viewTime, answered }: RequestOf<"call">): void {
     for (const call of this.replies.keys()) if (call <= answered) this.replies.delete(call);
-    const command = this.host.catalog.commands.list[index];
+    const command = this.runtime.catalog.commands.list[index];
     if (!command) {
       // A client built for another version of the game still waits for an answer.
-      this.session.viewer.notify({ bytes: failureBytes(number, new NinegridError("unknown_command")) });
+      this.viewer.notify({ bytes: failureBytes(number, new NinegridError("unknown_command")) });
       return;
     }
     const call = { number, command, viewTime, values: readAllValues(bytes, command.args) };
@@ -78,7 +83,7 @@ export class CallQueue {
       this.answerSurroundings(call);
     } else if (number <= this.received) {
       const reply = this.replies.get(number);
-      if (reply) this.session.viewer.notify({ bytes: reply });
+      if (reply) this.viewer.notify({ bytes: reply });
     } else if (this.waiting.length + this.replies.size >= MOST_OPEN_CALLS) {
       throw new NinegridError("rate_limited", `More than ${MOST_OPEN_CALLS} calls are open.`);
     } else {
@@ -124,7 +129,12 @@ export class CallQueue {
 
   private async idle(): Promise<void> {
     if (!this.running) return;
-    await deadline(this.host.clock, SETTLE_MS, new Promise<void>((resolve) => this.whenIdle.push(resolve)), () => {});
+    await deadline(
+      this.runtime.clock,
+      SETTLE_MS,
+      new Promise<void>((resolve) => this.whenIdle.push(resolve)),
+      () => {},
+    );
   }
 
   private runWaiting(): void {
@@ -144,12 +154,12 @@ export class CallQueue {
   }
 
   private invoke({ command, values, viewTime }: Call): unknown {
-    const { entity, viewer } = this.session;
+    const { entity, viewer } = this;
     const zone = zoneOf(entity);
     if (command.perSecond !== undefined) this.spend(command, command.perSecond);
     const args = command.args.toObject(values);
-    const builtIn = this.host.builtInCommands.get(command.name);
-    if (builtIn) return builtIn(this.session, args);
+    const builtIn = this.builtIn(command.name);
+    if (builtIn) return builtIn(args);
 
     for (const id of command.args.refs(values)) {
       const target = zone.entities.get(id);
@@ -163,7 +173,7 @@ export class CallQueue {
   }
 
   private await(call: Call, result: Promise<unknown>): void {
-    const running = { call, cancelTimer: this.host.clock.after(LONGEST_COMMAND_MS, () => this.giveUpRunning()) };
+    const running = { call, cancelTimer: this.runtime.clock.after(LONGEST_COMMAND_MS, () => this.giveUpRunning()) };
     this.running = running;
     void result
       .then((reply) => this.success(call, reply))
@@ -187,7 +197,7 @@ export class CallQueue {
 
   private answer({ number }: Call, bytes: Uint8Array): void {
     this.replies.set(number, bytes);
-    this.session.viewer.notify({ bytes });
+    this.viewer.notify({ bytes });
   }
 
   /** It changes nothing and its reply is large, so it takes no turn and is worked out again if it is asked again. */
@@ -195,15 +205,15 @@ export class CallQueue {
     let bytes: Uint8Array;
     try {
       this.spend(call.command, SURROUNDINGS_PER_SECOND);
-      bytes = this.success(call, surroundings(this.session.entity, call.command.args.toObject(call.values)));
+      bytes = this.success(call, surroundings(this.entity, call.command.args.toObject(call.values)));
     } catch (error) {
       bytes = this.failure(call, error);
     }
-    this.session.viewer.notify({ bytes });
+    this.viewer.notify({ bytes });
   }
 
   private spend(command: Command, perSecond: number): void {
-    const now = this.host.clock.now();
+    const now = this.runtime.clock.now();
     this.allowances ??= new Map();
     const allowance = this.allowances.get(command) ?? new TokenBucket(perSecond, Math.max(1, perSecond), now);
     this.allowances.set(command, allowance);
@@ -220,7 +230,7 @@ export class CallQueue {
       if (meant) return failureBytes(number, error);
       if (EXPECTED.has(error.code)) return failureBytes(number, new NinegridError(error.code));
     }
-    zoneOf(this.session.entity).hooks.failed(`commands.${command.name}`, error);
+    zoneOf(this.entity).hooks.failed(`commands.${command.name}`, error);
     return failureBytes(number, new NinegridError("hook_failed"));
   }
 }

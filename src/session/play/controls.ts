@@ -2,11 +2,11 @@ import { NinegridError } from "../../game/errors.js";
 import type { Shape } from "../../game/shape.js";
 import { ByteReader } from "../../protocol/bytes.js";
 import { readValue, readValues } from "../../protocol/values.js";
-import { asSession, type ZoneEntity } from "../../zone/entities/entity.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { asSession } from "../../zone/entities/entity.js";
 import { Steering, steeringOf } from "../../zone/simulate/steering.js";
 import { zoneOf } from "../../zone/zone.js";
-import type { RequestOf } from "../ports/router.js";
-import type { Session } from "./session.js";
+import type { RequestOf } from "../ports/client-socket.js";
 
 const NO_FIELDS = Object.freeze({});
 
@@ -17,8 +17,13 @@ export function readAllValues(bytes: Uint8Array, shape: Shape): unknown[] {
   return values;
 }
 
+interface Controller {
+  readonly entity: ZoneEntity;
+  inputSequence: number;
+}
+
 /** Inputs, reports and writes of owner-writable fields. */
-export function applyControl(session: Session, request: RequestOf<"input" | "report" | "write">): void {
+export function applyControl(session: Controller, request: RequestOf<"input" | "report" | "write">): void {
   const player = session.entity;
   const zone = zoneOf(player);
   const entity = request.entity === 0 ? player : zone.entities.get(request.entity);

@@ -1,6 +1,7 @@
 import type { ErrorCode } from "../../game/errors.js";
+import type { Online } from "../../persistence/records/entity-record.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { zoneOf } from "../../zone/zone.js";
-import type { Session } from "../play/session.js";
 
 interface Who {
   account: string;
@@ -12,13 +13,12 @@ interface Who {
 }
 
 /** What a shard reports to the world outside. Each is the body of a webhook, so its names are kept for ever. */
-export type Fact =
+export type WebhookEvent =
   | { type: "login"; data: Who & { isNew: boolean } }
   | { type: "logout"; data: Who & { reason: ErrorCode } }
   | { type: "room_created" | "room_disposed"; data: { room: string; zone: string } };
 
-export function who({ online, entity }: Session): Who {
+export function who(entity: ZoneEntity, online: Online): Who {
   const { character, name, id } = entity;
-  const zone = zoneOf(entity);
-  return { account: online.account, character, name, id, zone: zone.map.name };
+  return { account: online.account, character, name, id, zone: zoneOf(entity).map.name };
 }

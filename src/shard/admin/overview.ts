@@ -1,8 +1,7 @@
 import type { ShardCard } from "../../cluster/peers/shard-card.js";
-import { cardOf } from "../../cluster/peers/shard-card.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Area } from "../../game/geometry.js";
-import type { Shard } from "../shard.js";
+import type { Admin } from "./requests.js";
 import { DENSITY_CELLS, type Dot } from "./survey.js";
 
 const MOST_DOTS = 4000;
@@ -28,12 +27,12 @@ export interface ZonePicture {
 }
 
 /** Oldest first. */
-export function listShards(shard: Shard): ShardSummary[] {
+export function listShards(admin: Admin): ShardSummary[] {
   const owned = new Map<string, number>();
-  for (const { owners } of Object.values(shard.regions.plan)) {
+  for (const { owners } of Object.values(admin.regions.plan)) {
     for (const owner of owners) owned.set(owner, (owned.get(owner) ?? 0) + 1);
   }
-  return [{ id: shard.id, card: cardOf(shard), responsive: true }, ...shard.membership.peers.values()]
+  return [{ id: admin.runtime.id, card: admin.card(), responsive: true }, ...admin.peers.all()]
     .sort((a, b) => a.card.boot - b.card.boot)
     .map(({ id, responsive, card: { name, url, state, players, tickLoad, overloaded } }) => ({
       id,
@@ -47,28 +46,28 @@ export function listShards(shard: Shard): ShardSummary[] {
     }));
 }
 
-export async function pictureOf(shard: Shard, zone: string): Promise<ZonePicture> {
-  const border = shard.borders.get(zone);
+export async function pictureOf(admin: Admin, zone: string): Promise<ZonePicture> {
+  const border = admin.borders.get(zone);
   if (!border) throw new NinegridError("not_found", `There is no zone ${JSON.stringify(zone)} with a map.`);
-  const dots = MOST_DOTS / (shard.membership.peers.size + 1);
-  const surveys = (await shard.questions.askAll("survey", { zone, dots })).filter((survey) => survey !== undefined);
+  const dots = MOST_DOTS / (admin.peers.size + 1);
+  const surveys = (await admin.requests.askAll("survey", { zone, dots })).filter((survey) => survey !== undefined);
   const counts: Record<number, number> = {};
   for (const { density } of surveys) {
     for (const [cell, count] of Object.entries(density)) counts[+cell] = (counts[+cell] ?? 0) + count;
   }
   const { grid } = border;
   const { world } = border.zone.settings;
-  const shards = listShards(shard);
+  const shards = listShards(admin);
   const indexes = new Map(shards.map(({ id }, index) => [id, index]));
   return {
     zone,
-    zones: [...shard.borders.keys()],
+    zones: [...admin.borders.keys()],
     world,
     shards,
     regions: {
       x: [world.min.x, ...Array.from({ length: grid.columns }, (_, column) => grid.area(column).max.x)],
       z: [world.min.z, ...Array.from({ length: grid.rows }, (_, row) => grid.area(row * grid.columns).max.z)],
-      owners: border.allRegions().map((region) => indexes.get(shard.regions.plan[zone]?.owners[region]) ?? -1),
+      owners: border.allRegions().map((region) => indexes.get(admin.regions.plan[zone]?.owners[region]) ?? -1),
     },
     density: { cells: DENSITY_CELLS, counts },
     players: surveys.reduce((sum, { players }) => sum + players, 0),
@@ -77,8 +76,8 @@ export async function pictureOf(shard: Shard, zone: string): Promise<ZonePicture
 }
 
 /** Resolves once the shard with this name or id has begun to drain. */
-export async function drainShard(shard: Shard, name: string): Promise<void> {
-  const shards = listShards(shard);
+export async function drainShard(admin: Admin, name: string): Promise<void> {
+  const shards = listShards(admin);
   const named = shards.filter((each) => each.id === name || each.name === name);
   const [target] = named;
   if (!target) throw new NinegridError("not_found", `There is no shard ${JSON.stringify(name)}.`);
@@ -87,7 +86,7 @@ export async function drainShard(shard: Shard, name: string): Promise<void> {
   if (!shards.some((other) => other !== target && other.state === "serving")) {
     throw new NinegridError("conflict", `No other shard could take over from ${target.name}. Start one first.`);
   }
-  if (!(await shard.questions.ask(target.id, "drain", {}))) {
+  if (!(await admin.requests.ask(target.id, "drain", {}))) {
     throw new NinegridError("timed_out", `${target.name} did not answer.`);
   }
 }

@@ -1,85 +1,95 @@
-import { deadline } from "../../base/clock.js";
-import type { Peer } from "../../cluster/peers/peer.js";
-import type { PeerMessages } from "../../cluster/peers/peer-messages.js";
+import type { Peers } from "../../cluster/peers/peers.js";
 import { NinegridError } from "../../game/errors.js";
 import { playerKey } from "../../persistence/records/entity-record.js";
-import type { Shard } from "../shard.js";
-import { searchPlayers, survey } from "./survey.js";
+import type { Runtime } from "../../session/ports/runtime.js";
+import type { Parts } from "../wiring.js";
+import { type FoundPlayer, type Survey, searchPlayers, survey } from "./survey.js";
 
 const ANSWER_MS = 2000;
+const KINDS = ["question", "answer"] as const;
 
 /** What any shard can be asked on an operator's behalf. */
-const ANSWERS = {
-  survey,
-  search: searchPlayers,
-  async save({ sessions, holdings }: Shard, { character }: { character: string }): Promise<boolean> {
-    const session = sessions.byCharacter.get(character);
-    if (session?.state === "playing") await holdings.save([session.entity]);
-    return true;
-  },
+export interface AdminAnswers {
+  survey(args: { zone: string; dots: number }): Survey;
+  search(args: { text: string }): FoundPlayer[];
+  save(args: { character: string }): Promise<boolean>;
   /** Whether the player was here. */
-  kick({ sessions }: Shard, { character, reason }: { character: string; reason?: string }): boolean {
-    const session = sessions.byCharacter.get(character);
-    void session?.logOut(new NinegridError("kicked", reason));
-    return session !== undefined;
-  },
+  kick(args: { character: string; reason?: string }): boolean;
   /** After this the shard has no write of an erased player on its way, and will repeat none after a failover. */
-  async forget({ holdings, mail }: Shard, { character }: { character: string }): Promise<boolean> {
-    holdings.neverRepeat(playerKey(character));
-    await mail.stored();
-    return true;
-  },
-  drain(shard: Shard, _: object): boolean {
-    shard.askToDrain();
-    return true;
-  },
-};
+  forget(args: { character: string }): Promise<boolean>;
+  drain(args: object): boolean;
+}
 
-type Topic = keyof typeof ANSWERS;
-type Args<T extends Topic> = Parameters<(typeof ANSWERS)[T]>[1];
-type Answer<T extends Topic> = Awaited<ReturnType<(typeof ANSWERS)[T]>>;
+type Topic = keyof AdminAnswers;
+type Args<T extends Topic> = Parameters<AdminAnswers[T]>[0];
+type Answer<T extends Topic> = Awaited<ReturnType<AdminAnswers[T]>>;
+
+export function adminAnswers(
+  { runtime, storage, zones, sessions, mailbox }: Pick<Parts, "runtime" | "storage" | "zones" | "sessions" | "mailbox">,
+  onDrainAsked: (() => void) | undefined,
+): AdminAnswers {
+  return {
+    survey: (args) => survey(zones, args),
+    search: (args) => searchPlayers(sessions, runtime.name, args),
+    async save({ character }) {
+      const session = sessions.byCharacter.get(character);
+      if (session?.state === "playing") await storage.owned.save([session.entity]);
+      return true;
+    },
+    kick({ character, reason }) {
+      const session = sessions.byCharacter.get(character);
+      void session?.logOut(new NinegridError("kicked", reason));
+      return session !== undefined;
+    },
+    async forget({ character }) {
+      storage.redo.forget(playerKey(character));
+      await mailbox.stored();
+      return true;
+    },
+    drain() {
+      runtime.log.info({}, "An operator has asked this shard to drain");
+      // Whoever runs the shard closes it, along with the rest of the server.
+      onDrainAsked?.();
+      return true;
+    },
+  };
+}
 
 /** Lets the shard that an operator has reached speak for all. It costs nothing until somebody asks. */
-export class Questions {
-  private readonly waiting = new Map<number, (answer: unknown) => void>();
-  private asked = 0;
-
-  constructor(private readonly shard: Shard) {
-    shard.membership.on("question", (question, peer) => void this.reply(question, peer));
-    shard.membership.on("answer", ({ number, answer }) => this.waiting.get(number)?.(answer));
+export class AdminRequests {
+  constructor(
+    private readonly runtime: Pick<Runtime, "id" | "attempt">,
+    private readonly peers: Pick<Peers, "get" | "all" | "ask" | "answer">,
+    private readonly answers: AdminAnswers,
+  ) {
+    peers.answer(KINDS, async ({ topic, args }) => ({ answer: await this.answer(topic, args) }));
   }
 
   /** Undefined if that shard is gone, silent or cannot answer. */
   async ask<T extends Topic>(id: string, topic: T, args: Args<T>): Promise<Answer<T> | undefined> {
-    const { shard } = this;
-    if (id === shard.id) return (await this.answer(topic, args)) as Answer<T> | undefined;
-    const peer = shard.membership.peers.get(id);
+    if (id === this.runtime.id) return (await this.answer(topic, args)) as Answer<T> | undefined;
+    const peer = this.peers.get(id);
     if (!peer?.responsive || peer.congested) return undefined;
-    const number = ++this.asked;
-    const answered = new Promise((resolve) => this.waiting.set(number, resolve));
-    peer.send("question", { number, topic, args });
-    const answer = await deadline(shard.clock, ANSWER_MS, answered, () => undefined);
-    this.waiting.delete(number);
-    return answer as Answer<T> | undefined;
+    return (await this.peers.ask(peer, KINDS, { topic, args }, ANSWER_MS))?.answer as Answer<T> | undefined;
   }
 
   /** One answer for each shard, this one included. */
   askAll<T extends Topic>(topic: T, args: Args<T>): Promise<(Answer<T> | undefined)[]> {
-    const { id, membership } = this.shard;
-    return Promise.all([id, ...membership.peers.keys()].map((shard) => this.ask(shard, topic, args)));
-  }
-
-  private async reply({ number, topic, args }: PeerMessages["question"], peer: Peer): Promise<void> {
-    peer.send("answer", { number, answer: await this.answer(topic, args) });
+    return Promise.all([this.runtime, ...this.peers.all()].map(({ id }) => this.ask(id, topic, args)));
   }
 
   private async answer(topic: string, args: unknown): Promise<unknown> {
     let answer: unknown;
     // A newer build may ask what this one does not know.
-    if (!Object.hasOwn(ANSWERS, topic)) return undefined;
-    await this.shard.attempt(async () => {
-      answer = await ANSWERS[topic as Topic](this.shard, args as never);
+    if (!Object.hasOwn(this.answers, topic)) return undefined;
+    await this.runtime.attempt(async () => {
+      answer = await this.answers[topic as Topic](args as never);
     });
     return answer;
   }
+}
+
+/** What an operator's requests may use. */
+export interface Admin extends Pick<Parts, "runtime" | "storage" | "peers" | "borders" | "regions" | "card"> {
+  requests: AdminRequests;
 }

@@ -1,5 +1,6 @@
 import type { Vec3 } from "../../game/geometry.js";
-import type { Shard } from "../shard.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { LocalZones } from "../../session/ports/local-zones.js";
 
 /** Density is counted on a grid of this many cells a side. */
 export const DENSITY_CELLS = 64;
@@ -26,7 +27,7 @@ export interface FoundPlayer {
 }
 
 /** Counts all of this shard's players in a zone, and gives the places of about `dots` of them. */
-export function survey({ zones }: Shard, { zone: name, dots }: { zone: string; dots: number }): Survey {
+export function survey(zones: LocalZones, { zone: name, dots }: { zone: string; dots: number }): Survey {
   const result: Survey = { players: 0, dots: [], density: {} };
   const zone = zones.get(name);
   if (!zone) return result;
@@ -49,7 +50,11 @@ function rank(id: number): number {
 }
 
 /** This shard's players whose id is the text, or whose name, character or account holds it in any case. */
-export function searchPlayers({ sessions, name: shard }: Shard, { text }: { text: string }): FoundPlayer[] {
+export function searchPlayers(
+  sessions: Pick<Sessions, "byId">,
+  shard: string,
+  { text }: { text: string },
+): FoundPlayer[] {
   const wanted = text.toLowerCase();
   const exact: FoundPlayer[] = [];
   const partial: FoundPlayer[] = [];

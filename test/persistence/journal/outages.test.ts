@@ -7,11 +7,11 @@ test.each([1, 2])("with the store away for 60 s, play goes on and all is saved a
   const [ada, bob, cy, dee] = await Promise.all(["ada", "bob", "cy", "dee"].map((name) => kit.join(name)));
   await kit.advance(2000);
   const home = kit.shards.find(({ name }) => name === ada.shard);
-  const { journal, holdings, zoneHost } = home.boot.shard;
+  const { storage, zoneHost } = home.boot.shard.parts;
   const queued = () => [
-    journal.transactions.length,
-    holdings.replay.size,
-    holdings.removed.size,
+    storage.journal.transactions.length,
+    storage.redo.recent.size,
+    storage.owned.removed.size,
     zoneHost.records.turns.size,
   ];
   const [events, leases] = [eventsOf(ada), [...(await kit.store.leases()).keys()]];
@@ -53,7 +53,7 @@ test.each([1, 2])("with the store away for 60 s, play goes on and all is saved a
 test.each([0, 30])("a save that is cut %i ms in settles within 5 s, and later ones work", async (cutAfterMs) => {
   const kit = await marketWorld({ backend: { rttMs: 40 } });
   const ada = kit.playerOf(await kit.join("ada"));
-  await kit.until(() => kit.shards[0].boot.shard.journal.idle);
+  await kit.until(() => kit.shards[0].boot.shard.parts.storage.journal.idle);
   const world = kit.shards[0].boot.shard.world();
   ada.state.gold = 1;
   const [save, startedAt] = [codeOf(world.save(ada)), kit.elapsed];

@@ -13,8 +13,11 @@ async function frozenFor(ms: number, newsBytes: number) {
   const place = () => ({ x: world.random() * 60, z: world.random() * 60 });
   const spawn = (name) => world.spawn("rabbit", { name, position: place() });
   const rabbits = Array.from({ length: 300 }, (_, index) => spawn(`first ${index}`));
-  const { sessions } = kit.shards[0].boot.shard;
-  const sockets = () => [...sessions.gates].map(({ connection }) => connection);
+  const {
+    sessions,
+    sockets: { open },
+  } = kit.shards[0].boot.shard.parts;
+  const sockets = () => [...open].map(({ connection }) => connection);
   let mostQueued = 0;
   kit.stall(ada, ms);
   for (let tick = 0; tick < ms / 200; tick++) {

@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { NinegridError } from "../../../game/errors.js";
 import { drainShard, listShards, pictureOf, type ZonePicture } from "../../../shard/admin/overview.js";
 import { erasePlayer, exportPlayer, findPlayers, kickPlayer } from "../../../shard/admin/players.js";
-import type { Shard } from "../../../shard/shard.js";
+import type { Admin } from "../../../shard/admin/requests.js";
 import { GUEST_PREFIX } from "../../net/auth.js";
 import { jsonSchema, parsed, refusalSchema } from "../asset-http.js";
 import { zoneQuery } from "../terrain-schemas.js";
@@ -21,10 +21,10 @@ interface Route<Input> {
   status?: number;
   /** What the log says once it is done. */
   audit?: string;
-  run(shard: Shard, input: Input): unknown;
+  run(admin: Admin, input: Input): unknown;
 }
 
-export function registerAdminApi(scope: FastifyInstance, current: () => Shard | undefined): void {
+export function registerAdminApi(scope: FastifyInstance, current: () => Admin | undefined): void {
   function add<Input>(method: HTTPMethods, path: string, route: Route<Input>): void {
     const { summary, input, answer, status = 200, audit, run } = route;
     const part = method === "POST" ? "body" : "querystring";
@@ -40,10 +40,11 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Shard | 
       schema: { ...described, ...(input && { [part]: jsonSchema(input) }) },
       async handler(request, reply) {
         const given = (input && parsed(input, part === "body" ? request.body : request.query)) as Input;
-        const shard = current();
-        if (!shard || shard.ended) throw new NinegridError("shutting_down", "The shard is starting or stopping.");
-        const result = await run(shard, given);
-        if (audit) shard.log.info({ request: given, address: request.ip }, audit);
+        const admin = current();
+        if (!admin || admin.runtime.status.ended)
+          throw new NinegridError("shutting_down", "The shard is starting or stopping.");
+        const result = await run(admin, given);
+        if (audit) admin.runtime.log.info({ request: given, address: request.ip }, audit);
         return reply.code(status).send(result ?? {});
       },
     });
@@ -53,15 +54,15 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Shard | 
   add("GET", "shards", {
     summary: "Every shard of the deployment",
     answer: schemas.shardsAnswer,
-    run: (shard) => ({ shards: listShards(shard) }),
+    run: (admin) => ({ shards: listShards(admin) }),
   });
   add("GET", "map", {
     summary: "A zone's regions, density and players",
     input: zoneQuery,
     answer: schemas.mapAnswer,
-    run(shard, { zone }) {
+    run(admin, { zone }) {
       const forget = (): unknown => setTimeout(() => pictures.delete(zone), PICTURE_MS).unref();
-      const picture = pictures.get(zone) ?? pictureOf(shard, zone).finally(forget);
+      const picture = pictures.get(zone) ?? pictureOf(admin, zone).finally(forget);
       pictures.set(zone, picture);
       return picture;
     },
@@ -70,21 +71,21 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Shard | 
     summary: "Finds up to 50 players",
     input: schemas.searchQuery,
     answer: schemas.playersAnswer,
-    run: async (shard, { search }) => ({ players: await findPlayers(shard, search, [search, GUEST_PREFIX + search]) }),
+    run: async (admin, { search }) => ({ players: await findPlayers(admin, search, [search, GUEST_PREFIX + search]) }),
   });
   add("GET", "player", {
     summary: "Exports a player's record and mail",
     input: schemas.playerName,
     answer: schemas.exportAnswer,
     audit: "An operator exported a player",
-    run: (shard, { character }) => exportPlayer(shard, character),
+    run: (admin, { character }) => exportPlayer(admin, character),
   });
   add("DELETE", "player", {
     summary: "Logs a player out, and erases their record and mail",
     input: schemas.playerName,
     answer: schemas.eraseAnswer,
     audit: "An operator erased a player",
-    run: (shard, { character }) => erasePlayer(shard, character),
+    run: (admin, { character }) => erasePlayer(admin, character),
   });
   add("POST", "kick", {
     summary: "Logs a player out with the code kicked",
@@ -92,7 +93,7 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Shard | 
     answer: schemas.emptyAnswer,
     status: 202,
     audit: "An operator kicked a player",
-    run: (shard, { character, reason }) => kickPlayer(shard, character, reason),
+    run: (admin, { character, reason }) => kickPlayer(admin, character, reason),
   });
   add("POST", "drain", {
     summary: "Has a shard hand everything to the others and stop",
@@ -100,6 +101,6 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Shard | 
     answer: schemas.emptyAnswer,
     status: 202,
     audit: "An operator drained a shard",
-    run: (shard, { shard: name }) => drainShard(shard, name),
+    run: (admin, { shard: name }) => drainShard(admin, name),
   });
 }

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
 import fastifyStatic from "@fastify/static";
 import type { FastifyInstance } from "fastify";
-import type { Shard } from "../../../shard/shard.js";
+import type { Admin } from "../../../shard/admin/requests.js";
 import type { Config } from "../../config/index.js";
 import { useCodedRefusals } from "../asset-http.js";
 import { assertReachable, assertToken } from "./access.js";
@@ -17,7 +17,7 @@ const HEADERS = {
 };
 
 /** The page holds no data, so only the API asks for the token. */
-export function registerAdmin(app: FastifyInstance, config: Config, shard: () => Shard | undefined): void {
+export function registerAdmin(app: FastifyInstance, config: Config, admin: () => Admin | undefined): void {
   app.register(async (scope) => {
     scope.addHook("onRequest", async (request, reply) => {
       reply.headers(HEADERS).removeHeader("access-control-allow-origin");
@@ -31,7 +31,7 @@ export function registerAdmin(app: FastifyInstance, config: Config, shard: () =>
     await scope.register(async (api) => {
       useCodedRefusals(api);
       api.addHook("onRequest", async (request) => assertToken(config, request.headers));
-      registerAdminApi(api, shard);
+      registerAdminApi(api, admin);
     });
   });
 }

@@ -35,7 +35,7 @@ async function cluster(options = {}) {
     );
     return scans.flat().filter((row) => JSON.stringify(row).includes(ADA));
   };
-  return { ...kit, ada, closes, home, third, desk, operator: desk.boot.shard, traces, loseWrites };
+  return { ...kit, ada, closes, home, third, desk, operator: desk.boot.shard.admin, traces, loseWrites };
 }
 
 test("any shard's map has every player once, in the right cell, and each region's shard", async () => {
@@ -51,7 +51,7 @@ test("any shard's map has every player once, in the right cell, and each region'
     counts[cell(z) * 64 + cell(x)] = (counts[cell(z) * 64 + cell(x)] ?? 0) + 1;
   }
   for (const { boot } of shards) {
-    const picture = await settle(pictureOf(boot.shard, "main"));
+    const picture = await settle(pictureOf(boot.shard.admin, "main"));
     expect(picture.dots.toSorted()).toEqual(clients.map(({ me }) => [me.id, me.position.x, me.position.z]).toSorted());
     expect([picture.players, picture.density.counts]).toEqual([23, counts]);
     expect(picture.regions.x).toEqual([-1024, -512, 0, 512, 1024]);
@@ -63,7 +63,7 @@ test("any shard's map has every player once, in the right cell, and each region'
 test("a crowd is sampled, and the same players are picked each time", async () => {
   const { join, shards, step } = await testWorld(game, { logic });
   for (let index = 0; index < 60; index++) await join(`p${index}`, at(index * 30 - 900, 0));
-  const sample = () => survey(shards[0].boot.shard, { zone: "main", dots: 20 });
+  const sample = () => survey(shards[0].boot.shard.parts.zones, { zone: "main", dots: 20 });
   const first = sample();
   await step();
   expect([first.players, sample().dots]).toEqual([60, first.dots]);

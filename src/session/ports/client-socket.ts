@@ -1,18 +1,29 @@
 import { TokenBucket } from "../../base/token-bucket.js";
-import { NinegridError } from "../../game/errors.js";
+import { type ErrorCode, NinegridError } from "../../game/errors.js";
+import type { Journal } from "../../persistence/journal/journal.js";
 import { goodbyeFrame, pongFrame, redirectFrame } from "../../protocol/control-frames.js";
-import { readRequest } from "../../protocol/requests.js";
-import type { Session } from "../play/session.js";
-import type { Connection, Receiver } from "../ports/connection.js";
-import type { SessionHost } from "../ports/router.js";
-import { Login } from "./login.js";
+import { type Request, readRequest } from "../../protocol/requests.js";
+import type { Connection, Receiver } from "./connection.js";
+import type { Runtime } from "./runtime.js";
 
 /** Messages that the network held back arrive together, so the limit allows this many seconds' worth at once. */
 const BURST_SECONDS = 2;
 
+export type RequestOf<Kind extends Request["kind"]> = Extract<Request, { kind: Kind }>;
+export type PlayRequest = Exclude<Request, { kind: "hello" | "ping" }>;
+/** A rejection closes the socket, with its code if it has one. */
+export type OnHello = (socket: ClientSocket, hello: RequestOf<"hello">) => Promise<void>;
+
+/** What a socket knows of the session that it leads to. */
+interface SocketSession {
+  readonly viewer: { readonly overflowed: boolean };
+  receive(request: PlayRequest): void;
+  dropped(socket: ClientSocket): void;
+}
+
 /** One socket, from its first byte to its close: the limits on it, and the session that it leads to. */
-export class Gate implements Receiver {
-  session: Session | undefined = undefined;
+export class ClientSocket implements Receiver {
+  session: SocketSession | undefined = undefined;
   open = true;
   heardAt = 0;
   private greeted = false;
@@ -20,46 +31,48 @@ export class Gate implements Receiver {
   private readonly cancelLoginTimer: () => void;
 
   constructor(
-    private readonly host: SessionHost,
+    private readonly runtime: Runtime,
+    journal: Pick<Journal, "stalled">,
     readonly connection: Connection,
+    private readonly onHello: OnHello,
+    private readonly onClosed: (sent: ErrorCode | undefined) => void,
   ) {
-    const { messagesPerSecond, loginSeconds } = host.settings.limits;
-    this.heardAt = host.clock.now();
+    const { messagesPerSecond, loginSeconds } = runtime.settings.limits;
+    this.heardAt = runtime.clock.now();
     this.allowance = new TokenBucket(messagesPerSecond, messagesPerSecond * BURST_SECONDS, this.heardAt);
-    this.cancelLoginTimer = host.clock.after(loginSeconds * 1000, () =>
-      this.close(new NinegridError(this.greeted && host.journal.stalled ? "store_unavailable" : "login_timeout")),
+    this.cancelLoginTimer = runtime.clock.after(loginSeconds * 1000, () =>
+      this.close(new NinegridError(this.greeted && journal.stalled ? "store_unavailable" : "login_timeout")),
     );
-    host.sessions.gates.add(this);
   }
 
   receive(message: Uint8Array): void {
     if (!this.open) return;
-    const { host } = this;
-    this.heardAt = host.clock.now();
+    const { runtime } = this;
+    this.heardAt = runtime.clock.now();
     try {
       if (!this.allowance.take(this.heardAt)) {
         throw new NinegridError(
           "rate_limited",
-          `More than ${host.settings.limits.messagesPerSecond} messages a second.`,
+          `More than ${runtime.settings.limits.messagesPerSecond} messages a second.`,
         );
       }
       const request = readRequest(message);
       if (request.kind === "ping") {
-        if (this.connection.backlog === 0) this.connection.send(pongFrame(request.clientTime, host.now()));
+        if (this.connection.backlog === 0) this.connection.send(pongFrame(request.clientTime, runtime.now()));
       } else if (request.kind !== "hello") {
         if (!this.session) throw new NinegridError("malformed_frame", `A ${request.kind} came before the welcome.`);
         this.session.receive(request);
       } else {
         if (this.greeted) throw new NinegridError("malformed_frame", "A socket takes one hello.");
         this.greeted = true;
-        new Login(host, this, request).run().catch((error) => this.fail(error));
+        this.onHello(this, request).catch((error) => this.fail(error));
       }
     } catch (error) {
       this.fail(error);
     }
   }
 
-  admit(session: Session): void {
+  admit(session: SocketSession): void {
     this.cancelLoginTimer();
     this.session = session;
   }
@@ -74,17 +87,16 @@ export class Gate implements Receiver {
 
   close(reason: NinegridError): void {
     if (!this.open) return;
-    this.host.sessions.countClose(reason.code);
     this.connection.send(goodbyeFrame(reason));
-    this.closed();
+    this.closed(reason.code);
     this.connection.close(reason.code);
   }
 
-  closed(): void {
+  closed(sent?: ErrorCode): void {
     if (!this.open) return;
     this.open = false;
     this.cancelLoginTimer();
-    this.host.sessions.gates.delete(this);
+    this.onClosed(sent);
     this.session?.dropped(this);
     this.session = undefined;
   }
@@ -94,7 +106,7 @@ export class Gate implements Receiver {
       this.close(error);
       return;
     }
-    this.host.log.error({ err: error }, "A client's message could not be handled");
+    this.runtime.log.error({ err: error }, "A client's message could not be handled");
     this.close(new NinegridError("internal_error"));
   }
 }

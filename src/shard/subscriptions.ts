@@ -1,0 +1,99 @@
+import { NinegridError } from "../game/errors.js";
+import { peersFrame } from "../protocol/control-frames.js";
+import { zoneOf } from "../zone/zone.js";
+import type { Parts } from "./wiring.js";
+/** Connects what each part reports to the parts that act on it, so that their order can be read in one place. */
+export function subscribe(parts: Parts): void {
+  followStore(parts);
+  followPeers(parts);
+  followEntities(parts);
+  followRooms(parts);
+  parts.heartbeat.beaten.on(() => tidy(parts));
+}
+
+function followStore(parts: Parts): void {
+  const { runtime, sessions, rooms } = parts;
+  const { redo, owned } = parts.storage;
+  parts.batching.on(() => {
+    redo.beforeBatch();
+    owned.beforeBatch();
+    rooms.rows.beforeBatch();
+  });
+  redo.rewound.on(() => {
+    runtime.log.warn({}, "The store lost confirmed writes, so everything live is being written again");
+    parts.membership.interrupted();
+    owned.rewriteAll();
+    parts.populator.rewriteAll();
+    parts.recovery.auditSoon();
+    rooms.rows.rewrite(rooms.hosting.hosted.values());
+    void runtime.attempt(() => parts.worldClock.restore());
+  });
+  owned.lost.on((entity) => {
+    runtime.log.error({ entity: entity.id }, "Another shard owns this entity's record, so the copy here is dropped");
+    owned.forget(entity);
+    sessions.byId.get(entity.id)?.detach()?.close(new NinegridError("handed_off"));
+    zoneOf(entity).remove(entity);
+  });
+}
+
+function followPeers({ peers, membership, heartbeat, borders, tells, rooms, router, sockets, sessions }: Parts): void {
+  peers.nudged.on(() => heartbeat.reconcile());
+  membership.revoked.on(() => heartbeat.reconcile());
+  peers.joined.on((peer) => {
+    for (const { interests } of borders.values()) interests.tell(peer);
+    rooms.directory.greet(peer);
+  });
+  peers.left.on((peer) => {
+    for (const border of borders.values()) border.forget(peer);
+    tells.peerDied(peer);
+    rooms.directory.forget(peer);
+  });
+  peers.changed.on(() => sockets.tellPlayers(peersFrame(router.peerUrls())));
+  sessions.welcomed.on(({ socket }) => {
+    const urls = router.peerUrls();
+    if (urls.length > 0) socket?.connection.send(peersFrame(urls));
+  });
+}
+
+function followEntities(parts: Parts): void {
+  const { placement, handoffs, transactions } = parts;
+  parts.ticker.ticked.on((zone) => handoffs.run(zone));
+  parts.regions.replanned.on((entity) => placement.review(entity));
+  transactions.summoned.on((entity) => {
+    placement.review(entity);
+    handoffs.run(zoneOf(entity));
+  });
+  parts.outbox.departed.on((entity, to) => {
+    placement.strays.delete(zoneOf(entity), entity);
+    parts.pins.answered(entity.id);
+    if (to) parts.tells.noteDeparture(entity.id, to.id);
+  });
+  parts.inbox.arrived.on(() => transactions.proceed());
+  parts.sessions.entered.on((session) => {
+    placement.review(session.entity);
+    parts.mailbox.check(session.entity.character);
+    parts.rooms.moves.arrived(session);
+  });
+}
+
+function followRooms({ rooms: { rows, hosting, moves }, tells, placement }: Parts): void {
+  rows.lost.on((room) => hosting.lost(room));
+  hosting.occupied.on((room) => moves.summon(room));
+  hosting.evicted.on((entity) => moves.sendHome(entity));
+  hosting.removed.on((zone) => {
+    tells.zoneStopped(zone);
+    placement.strays.take(zone);
+  });
+}
+
+function tidy(parts: Parts): void {
+  const { peers, rooms } = parts;
+  if (peers.size > 0 || parts.membership.dead.length > 0) void parts.inbox.collect();
+  peers.beat();
+  for (const { ghosts } of parts.borders.values()) ghosts.tidy();
+  parts.sockets.sweep();
+  for (const part of [parts.handoffs, parts.pins, parts.tells, parts.broadcasts, rooms.directory]) part.tidy();
+  rooms.moves.beat();
+  rooms.hosting.beat();
+  void rooms.watches.refresh();
+}

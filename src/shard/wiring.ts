@@ -1,0 +1,121 @@
+import { Broadcasts } from "../cluster/game/broadcasts.js";
+import { Mailbox } from "../cluster/game/mailbox.js";
+import { Pins } from "../cluster/game/pins.js";
+import { Tells } from "../cluster/game/tells.js";
+import { type Gathering, Transactions } from "../cluster/game/transactions.js";
+import { Handoffs } from "../cluster/handoff/handoffs.js";
+import { HandoffInbox, type RoomArrivals } from "../cluster/handoff/inbox.js";
+import { HandoffOutbox } from "../cluster/handoff/outbox.js";
+import { Packer } from "../cluster/handoff/packer.js";
+import { Placement, type RoomHosts } from "../cluster/handoff/placement.js";
+import { Membership } from "../cluster/peers/membership.js";
+import type { ShardCard } from "../cluster/peers/shard-card.js";
+import { Recovery } from "../cluster/recovery/recovery.js";
+import { Border, listenAtBorders } from "../cluster/regions/border.js";
+import { Populator } from "../cluster/regions/populator.js";
+import { Regions } from "../cluster/regions/regions.js";
+import { RECORD_FORMAT } from "../persistence/records/entity-record.js";
+import { GameRecords } from "../persistence/records/game-records.js";
+import { worldRooms } from "../rooms/api/world-rooms.js";
+import { Logins } from "../session/entry/login.js";
+import { ClientSockets } from "../session/ports/client-sockets.js";
+import type { WorldRooms } from "../zone/contract/room-api.js";
+import { Zone } from "../zone/zone.js";
+import { type Foundation, layFoundation } from "./foundation.js";
+import { Heartbeat } from "./heartbeat.js";
+import type { ShardOptions } from "./options.js";
+import { type RoomParts, wireRooms } from "./room-wiring.js";
+import { ShardRouter } from "./router.js";
+import { Ticker } from "./ticker.js";
+import { ShardZoneHost } from "./zone-host.js";
+/** Every part of a shard. Only this folder sees them all. */
+export interface Parts extends Foundation {
+  membership: Membership;
+  regions: Regions;
+  populator: Populator;
+  pins: Pins;
+  tells: Tells;
+  broadcasts: Broadcasts;
+  mailbox: Mailbox;
+  transactions: Transactions;
+  placement: Placement;
+  inbox: HandoffInbox;
+  outbox: HandoffOutbox;
+  handoffs: Handoffs;
+  recovery: Recovery;
+  zoneHost: ShardZoneHost;
+  ticker: Ticker;
+  rooms: RoomParts;
+  router: ShardRouter;
+  sockets: ClientSockets;
+  heartbeat: Heartbeat;
+  card(): ShardCard;
+  /** Opens each zone that is spread over shards, once the world's time is known. */
+  openZones(): void;
+}
+
+/** Builds the parts from the bottom up. subscriptions.ts connects what they report. */
+export function wire(options: ShardOptions, revoked: () => void): Parts {
+  const base = layFoundation(options, revoked);
+  const { status, runtime, worldClock, storage, commit, peers, zones, sessions, borders } = base;
+  const { store, journal, owned } = storage;
+
+  const membership = new Membership(runtime, storage, peers);
+  const regions = new Regions(runtime, storage, peers, borders);
+  const populator = new Populator(runtime.id, storage, commit, borders);
+  listenAtBorders(peers, borders);
+
+  const pins = new Pins<Gathering>(runtime.clock);
+  const game = {
+    tells: new Tells(runtime, peers, zones, sessions),
+    broadcasts: new Broadcasts(runtime, peers, zones),
+    mailbox: new Mailbox(runtime, storage, commit, peers, sessions),
+    transactions: new Transactions(runtime, storage, commit, peers, zones, pins),
+  };
+
+  // Rooms are built on handoffs, which ask them only later.
+  const askRooms: RoomHosts & RoomArrivals = {
+    hostFor: (player) => rooms.moves.hostFor(player),
+    receive: (handoff) => rooms.moves.receive(handoff),
+  };
+  const placement = new Placement(journal, peers, borders, zones, pins, askRooms);
+  const packer = new Packer(runtime, owned, peers, zones, borders, sessions, game.broadcasts, placement);
+  const inbox = new HandoffInbox(runtime, storage, peers, zones, sessions, regions, packer, askRooms);
+  const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox);
+  const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
+
+  const records = new GameRecords(store, journal, runtime.catalog, runtime.logic);
+  const roomsOf = (zone: Zone): WorldRooms => worldRooms(rooms, zone);
+  const zoneHost = new ShardZoneHost(runtime, owned, commit, records, borders, sessions, placement, game, roomsOf);
+  const ticker = new Ticker(runtime);
+  const rooms: RoomParts = wireRooms(base, zoneHost, ticker, game.tells, placement, outbox);
+  const recovery = new Recovery(runtime, storage, zones, borders, packer, inbox, rooms.recovery, rooms.moves);
+
+  const router = new ShardRouter(status, peers, borders, sessions, inbox, ticker);
+  const logins = new Logins(runtime, storage, zones, sessions, router, options.authenticate);
+  const sockets = new ClientSockets(runtime, journal, (socket, hello) => logins.run(socket, hello));
+
+  const card = (): ShardCard => ({
+    format: RECORD_FORMAT,
+    name: runtime.name,
+    url: options.url,
+    boot: runtime.boot,
+    state: status.state,
+    players: sessions.byId.size,
+    tickLoad: ticker.load,
+    overloaded: ticker.overloaded,
+    entityTypes: runtime.catalog.entities.list.map((kind) => kind.name),
+    zones: Object.fromEntries([...borders].map(([zone, border]) => [zone, border.card()])),
+  });
+  const heartbeat = new Heartbeat(runtime, storage, worldClock, membership, regions, recovery, populator, card);
+  const openZones = (): void => {
+    for (const map of zones.maps.values()) {
+      if (map.settings.instanced) continue;
+      const zone = new Zone(map.name, map, zoneHost);
+      zones.set(map.name, zone);
+      borders.set(map.name, new Border(runtime, peers, journal, zone));
+    }
+  };
+  const cluster = { membership, regions, populator, pins, ...game, placement, inbox, outbox, handoffs, recovery };
+  return { ...base, ...cluster, zoneHost, ticker, rooms, router, sockets, heartbeat, card, openZones };
+}
