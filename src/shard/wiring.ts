@@ -67,7 +67,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
 
   const pins = new Pins<Gathering>(runtime.clock);
   const game = {
-    tells: new Tells(runtime, peers, zones, sessions),
+    tells: new Tells(runtime, commit, peers, zones, sessions),
     broadcasts: new Broadcasts(runtime, peers, zones),
     mailbox: new Mailbox(runtime, storage, commit, peers, sessions),
     transactions: new Transactions(runtime, storage, commit, peers, zones, pins),
@@ -84,9 +84,9 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox);
   const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
 
-  const records = new GameRecords(store, journal, runtime.catalog, runtime.logic);
+  const records = new GameRecords(store, journal, commit, runtime.catalog, runtime.logic);
   const roomsOf = (zone: Zone): WorldRooms => worldRooms(rooms, zone);
-  const zoneHost = new ShardZoneHost(runtime, owned, commit, records, borders, sessions, placement, game, roomsOf);
+  const zoneHost = new ShardZoneHost(runtime, commit, records, borders, sessions, placement, game, roomsOf);
   const ticker = new Ticker(runtime);
   const rooms: RoomParts = wireRooms(base, zoneHost, ticker, game.tells, placement, outbox);
   const recovery = new Recovery(runtime, storage, zones, borders, packer, inbox, rooms.recovery, rooms.moves);

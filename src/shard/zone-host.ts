@@ -9,7 +9,6 @@ import type { Catalog } from "../game/catalog.js";
 import { NinegridError } from "../game/errors.js";
 import type { Commit } from "../persistence/records/commit.js";
 import type { GameRecords } from "../persistence/records/game-records.js";
-import type { OwnedRecords } from "../persistence/records/owned-records.js";
 import type { Sessions } from "../session/play/sessions.js";
 import type { Runtime } from "../session/ports/runtime.js";
 import type { Letter } from "../zone/contract/letter.js";
@@ -28,8 +27,7 @@ export class ShardZoneHost implements ZoneHost {
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly owned: Pick<OwnedRecords, "save">,
-    private readonly commit: Commit,
+    readonly effects: Commit,
     readonly records: GameRecords,
     private readonly borders: Borders,
     private readonly sessions: Pick<Sessions, "byId">,
@@ -51,15 +49,6 @@ export class ShardZoneHost implements ZoneHost {
 
   mintId(): number {
     return this.runtime.mintId();
-  }
-
-  spawned(entity: ZoneEntity): void {
-    this.commit.spawned(entity);
-    this.displaced(entity);
-  }
-
-  despawn(entity: ZoneEntity): void {
-    this.commit.despawn(entity);
   }
 
   displaced(entity: ZoneEntity): void {
@@ -88,11 +77,6 @@ export class ShardZoneHost implements ZoneHost {
     return this.game.mailbox.send(character, letter, keep);
   }
 
-  save(entities: readonly ZoneEntity[]): Promise<void> {
-    for (const entity of entities) if (entity.isGhost || entity.isPlayer) entity.assertWritable();
-    return this.owned.save(entities);
-  }
-
   transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
     return this.game.transactions.transact(zone, ids, change);
   }
@@ -111,7 +95,7 @@ export class ShardZoneHost implements ZoneHost {
 
   kick(player: ZoneEntity, reason: string): void {
     const session = this.sessions.byId.get(player.id);
-    if (session) void session.logOut(new NinegridError("kicked", reason));
+    if (session) this.effects.later(() => session.logOut(new NinegridError("kicked", reason)));
     // The join hook is running, and an error with this code refuses its login.
     else if (!player.chunk && !player.gone) throw new NinegridError("kicked", reason);
     else this.post(player, { kind: "kick", name: reason, args: {}, from: 0 });

@@ -174,6 +174,17 @@ export class Zone implements EntityTable, EntityZone {
     }
     asTick(entity).handle = this.freeHandles.pop() ?? this.nextHandle++;
     this.history.open(entity.handle);
+    this.file(entity, chunk);
+  }
+
+  /** Takes back a `remove` before the tick has ended, so that viewers notice nothing. */
+  restore(entity: ZoneEntity, chunk: ChunkPosition | undefined): void {
+    this.removed = this.removed.filter((other) => other !== entity);
+    asTick(entity).gone = false;
+    this.file(entity, chunk);
+  }
+
+  private file(entity: ZoneEntity, chunk: ChunkPosition | undefined): void {
     this.entities.set(entity.id, entity);
     if (entity.isPlayer) this.players.add(entity);
     if (chunk) this.grid.adopt(entity, chunk.x, chunk.z);

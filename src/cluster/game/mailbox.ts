@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { z } from "zod";
 import { SingleFlight } from "../../base/single-flight.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Step } from "../../persistence/contract/store.js";
+import type { Row, Step } from "../../persistence/contract/store.js";
 import type { Commit } from "../../persistence/records/commit.js";
 import { encodeRecord, parseVersioned, playerKey, TABLES } from "../../persistence/records/entity-record.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
@@ -30,6 +30,9 @@ const itemSchema: z.ZodType<Item> = z.object({
   login: z.string().optional(),
 });
 
+type RowName = { table: string; key: string };
+const putStep = (row: RowName, item: Item): Step => ({ op: "put", ...row, owner: "", value: encodeRecord(item) });
+
 /** `world.send`: messages by character. Each waits in the store, and is deleted together with the save of its effect. */
 export class Mailbox {
   /** By character: a change of zone makes a new session, which must not read what the last is still deleting. */
@@ -48,19 +51,20 @@ export class Mailbox {
   }
 
   async send(character: string, letter: Letter, keep: boolean): Promise<boolean> {
-    const { journal } = this.storage;
-    if (journal.stalled) throw new NinegridError("store_unavailable");
-    const key = [this.runtime.now(), this.runtime.mintId()]
-      .map((part) => String(Math.floor(part)).padStart(16, "0"))
-      .join(" ");
-    const addressed = this.address(storeKey("A character", character), letter, keep);
-    const [item] = await Promise.all([addressed, this.inTurn(() => addressed)]);
-    if (!item) return false;
-    const put: Step = { op: "put", table: mailboxOf(character), key, owner: "", value: encodeRecord(item) };
-    await journal.confirm([put]);
-    this.check(character);
-    for (const peer of this.peers.all()) peer.send("mail", { character });
-    return true;
+    const { commit } = this;
+    const key = [this.runtime.now(), this.runtime.mintId()].map((part) => String(Math.floor(part)).padStart(16, "0"));
+    const row = { table: mailboxOf(storeKey("A character", character)), key: key.join(" ") };
+    if (!commit.running) return this.addressAndStore(character, row, letter, keep);
+    if (!keep) return commit.start(() => this.addressAndStore(character, row, letter, keep));
+    // The live state has changed already, so there is no time to look for the character first.
+    const { stored } = commit.run([], () => commit.store(putStep(row, letter)));
+    const [[player]] = await Promise.all([
+      this.inTurn(() => this.recordOf(character)),
+      this.storage.owned.confirmed(stored),
+    ]);
+    if (player) this.announce(character);
+    else this.storage.journal.append([{ op: "delete", ...row }]);
+    return player !== undefined;
   }
 
   /** Resolves once everything that was sent before the call is in the store. */
@@ -79,9 +83,29 @@ export class Mailbox {
       .then(() => reader.idle && this.readers.get(character) === reader && this.readers.delete(character));
   }
 
+  private async addressAndStore(character: string, row: RowName, letter: Letter, keep: boolean): Promise<boolean> {
+    const { journal } = this.storage;
+    if (journal.stalled) throw new NinegridError("store_unavailable");
+    const addressed = this.address(character, letter, keep);
+    const [item] = await Promise.all([addressed, this.inTurn(() => addressed)]);
+    if (!item) return false;
+    await journal.confirm([putStep(row, item)]);
+    this.announce(character);
+    return true;
+  }
+
+  private announce(character: string): void {
+    this.check(character);
+    for (const peer of this.peers.all()) peer.send("mail", { character });
+  }
+
+  private recordOf(character: string): Promise<(Row | undefined)[]> {
+    return this.storage.store.read(TABLES.entities, [playerKey(character)]);
+  }
+
   private async address(character: string, letter: Letter, keep: boolean): Promise<Item | undefined> {
     const { store } = this.storage;
-    const [row] = await store.read(TABLES.entities, [playerKey(character)]);
+    const [row] = await this.recordOf(character);
     if (!row || (!keep && !row.owner)) return undefined;
     if (!keep) return { ...letter, login: JSON.parse(row.value).online?.login ?? "" };
     if ((await store.scan(mailboxOf(character))).size < MOST_KEPT) return letter;

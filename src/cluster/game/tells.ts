@@ -1,5 +1,6 @@
 import { SetMap } from "../../base/set-map.js";
 import { NinegridError } from "../../game/errors.js";
+import type { Commit } from "../../persistence/records/commit.js";
 import type { Sessions } from "../../session/play/sessions.js";
 import type { LocalZones } from "../../session/ports/local-zones.js";
 import type { Runtime } from "../../session/ports/runtime.js";
@@ -43,6 +44,7 @@ export class Tells {
 
   constructor(
     private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog">,
+    private readonly commit: Pick<Commit, "later">,
     private readonly peers: Pick<Peers, "get" | "has" | "on">,
     private readonly zones: LocalZones,
     private readonly sessions: Pick<Sessions, "byId">,
@@ -57,6 +59,12 @@ export class Tells {
   }
 
   send(target: ZoneEntity, letter: Letter): boolean {
+    if ((this.byTarget.get(target.id)?.letters.length ?? 0) >= MOST_WAITING) return false;
+    this.commit.later(() => this.queue(target, letter));
+    return true;
+  }
+
+  private queue(target: ZoneEntity, letter: Letter): void {
     const { id, ghostOf } = target;
     const pending = this.byTarget.get(id) ?? {
       target: id,
@@ -66,11 +74,9 @@ export class Tells {
       sentTo: undefined,
       missingSince: undefined,
     };
-    if (pending.letters.length >= MOST_WAITING) return false;
     pending.letters.push([++this.numbered, letter]);
     this.byTarget.set(id, pending);
     this.due.add(pending.zone, pending);
-    return true;
   }
 
   noteDeparture(id: number, to: string): void {

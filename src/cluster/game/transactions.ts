@@ -47,6 +47,7 @@ export class Transactions {
       this.gatherings.add(gathering);
       for (const id of ids) this.pins.held.add(id, gathering);
       this.pursue(gathering);
+      this.commit.ifUndone(() => this.end(gathering, new NinegridError("busy")));
     });
   }
 

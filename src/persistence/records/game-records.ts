@@ -7,6 +7,7 @@ import type { Logic } from "../../zone/contract/logic.js";
 import { synchronous } from "../../zone/contract/synchronous.js";
 import type { Store } from "../contract/store.js";
 import type { Journal } from "../journal/journal.js";
+import type { Commit } from "./commit.js";
 import { encodeRecord, migrated, parseVersioned } from "./entity-record.js";
 
 const MOST_ATTEMPTS = 100;
@@ -31,6 +32,7 @@ export class GameRecords {
   constructor(
     private readonly store: Store,
     private readonly journal: Journal,
+    private readonly commit: Pick<Commit, "start">,
     private readonly catalog: Catalog,
     private readonly logic: Logic,
   ) {}
@@ -41,7 +43,7 @@ export class GameRecords {
   }
 
   update(type: string, key: string, change: (record: Fields) => void): Promise<Fields> {
-    return this.turns.take(`${type}:${key}`, async () => {
+    return this.inTurn(type, key, async () => {
       const { shape } = this.catalog.records.get(type);
       const table = tableOf(type);
       for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
@@ -63,10 +65,14 @@ export class GameRecords {
   }
 
   delete(type: string, key: string): Promise<void> {
-    return this.turns.take(`${type}:${key}`, async () => {
+    return this.inTurn(type, key, async () => {
       const table = tableOf(this.catalog.records.get(type).name);
       await this.journal.confirm([{ op: "delete", table, key: storeKey("A record's key", key) }]);
     });
+  }
+
+  private inTurn<R>(type: string, key: string, work: () => Promise<R>): Promise<R> {
+    return this.commit.start(() => this.turns.take(`${type}:${key}`, work));
   }
 
   private async load(type: string, key: string): Promise<Loaded> {

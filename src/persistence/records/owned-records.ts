@@ -72,9 +72,16 @@ export class OwnedRecords {
     return record;
   }
 
-  despawned(entity: ZoneEntity): void {
+  despawned(entity: ZoneEntity): OwnedRecord | undefined {
     const record = this.forget(entity);
     if (record?.written) this.removed.set(entity.id, record);
+    return record;
+  }
+
+  /** Takes back a despawn that no batch has carried yet. */
+  restore(record: OwnedRecord): void {
+    this.removed.delete(record.entity.id);
+    this.live.set(record.entity.id, record);
   }
 
   /** Has the next batch carry every change, which makes what is stored one consistent moment. */

@@ -147,7 +147,7 @@ export class Hosting implements RoomHost {
     const { zone, record } = room;
     if (lived) room.run("dispose", (logic, world, handle) => logic.dispose?.(world, handle));
     const entities = [...zone.entities.values()];
-    for (const entity of entities) this.zoneHost.despawn(entity);
+    for (const entity of entities) this.zoneHost.effects.despawn(entity);
     this.remove(room);
     void runtime.attempt(async () => {
       const deleted = await this.rows.delete(room, entities);

@@ -92,7 +92,8 @@ export class ZoneWorld {
     if (options.size !== undefined) exposed.size = options.size;
     if (options.owner !== undefined) entity.setOwner(idOf(options.owner));
     zone.add(entity);
-    zone.host.spawned(entity);
+    zone.host.effects.spawned(entity);
+    zone.host.displaced(entity);
     return exposed;
   }
 
@@ -102,7 +103,7 @@ export class ZoneWorld {
     entity.assertWritable();
     if (entity.isPlayer) throw new NinegridError("invalid_value", "A player is removed with world.kick, not despawn.");
     this.#zone.areas.leaveAll(entity);
-    if (!entity.gone) this.#zone.host.despawn(entity);
+    if (!entity.gone) this.#zone.host.effects.despawn(entity);
   }
 
   get(id: number, type?: string): ExposedEntity | undefined {
@@ -181,7 +182,7 @@ export class ZoneWorld {
   }
 
   save(...targets: Target[]): Promise<void> {
-    const save = async (): Promise<void> => this.#zone.host.save(targets.map((target) => this.#find(target)));
+    const save = async (): Promise<void> => this.#zone.host.effects.save(targets.map((target) => this.#find(target)));
     return this.#guarded("save", save());
   }
 

@@ -24,7 +24,11 @@ export const NOTHING_STORED: Stored = Object.freeze({});
 export interface EntityZone extends TickState {
   readonly name: string;
   readonly physics: Physics;
-  readonly host: { readonly catalog: Catalog; displaced(entity: ZoneEntity): void };
+  readonly host: {
+    readonly catalog: Catalog;
+    readonly effects: { willWrite(entity: ZoneEntity): void };
+    displaced(entity: ZoneEntity): void;
+  };
   readonly sight: { update(entity: ZoneEntity, change: () => void): void };
   readonly timers: {
     start(entity: ZoneEntity, seconds: number, name: string, args: unknown, key: string): void;
@@ -198,6 +202,7 @@ export class ZoneEntity {
     if (this.chunk) this.zone.locate(this);
   }
 
+  /** Comes before every write by game code. */
   assertWritable(): void {
     if (this.gone) throw new NinegridError("entity_gone", `${this.type} ${this.id} is no longer in this zone here.`);
     if (this.ghostOf !== undefined) {
@@ -207,6 +212,7 @@ export class ZoneEntity {
       );
     }
     this.zone.assertOpen();
+    this.zone.host.effects.willWrite(this);
   }
 
   willChange(index: number): void {

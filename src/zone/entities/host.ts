@@ -26,25 +26,36 @@ export interface UntypedRecords {
   delete(type: string, key: string): Promise<void>;
 }
 
+/** Inside a `transact` or the like, what game code does is held back or can be undone. Elsewhere it acts at once. */
+export interface Effects {
+  willWrite(entity: ZoneEntity): void;
+  /** Runs once the code has ended, unless it throws. */
+  later(effect: () => void): void;
+  /** Likewise, for work with a result. If the code throws, so does this. */
+  start<R>(work: () => Promise<R>): Promise<R>;
+  ifUndone(undo: () => void): void;
+  spawned(entity: ZoneEntity): void;
+  despawn(entity: ZoneEntity): void;
+  save(entities: readonly ZoneEntity[]): Promise<void>;
+}
+
 /** What the parts of a zone need from the shard that runs it. */
 export interface HostServices {
   readonly catalog: Catalog;
   readonly log: Log;
   readonly counters: ZoneCounters;
   readonly records: UntypedRecords;
+  readonly effects: Effects;
   /** World time in milliseconds. */
   now(): number;
   random(): number;
   mintId(): number;
 
-  spawned(entity: ZoneEntity): void;
-  despawn(entity: ZoneEntity): void;
   /** Its chunk or owner changed, so it may belong on another shard. */
   displaced(entity: ZoneEntity): void;
 
   post(target: ZoneEntity, letter: Letter): boolean;
   mail(character: string, letter: Letter, keep: boolean): Promise<boolean>;
-  save(entities: readonly ZoneEntity[]): Promise<void>;
   transfer(entity: ZoneEntity, destination: Destination): void;
   kick(player: ZoneEntity, reason: string): void;
 }

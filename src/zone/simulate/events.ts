@@ -20,7 +20,7 @@ interface Listeners {
 export type EventZone = NearZone &
   Listeners &
   Pick<EntityTable, "players" | "removed" | "resolve"> &
-  WithHost<"post"> & {
+  WithHost<"post" | "effects"> & {
     /** Passes an event on to other shards' players: those of a group in any zone, or else those of this zone. */
     broadcast(group: string | undefined, letter: Letter, except: number): void;
   };
@@ -56,11 +56,15 @@ export function emit(zone: EventZone, name: string, args: unknown, audience: Aud
     players = near(zone, audience.near, finite("radius", audience.radius, 0), { type: "player" });
   } else {
     const group = "group" in audience ? audience.group : undefined;
-    notifyLocal(zone, group, notice, except);
-    zone.broadcast(group, notice.letter, except);
+    zone.host.effects.later(() => {
+      notifyLocal(zone, group, notice, except);
+      zone.broadcast(group, notice.letter, except);
+    });
     return;
   }
-  for (const player of players) if (player.id !== except) notify(zone, player, notice);
+  zone.host.effects.later(() => {
+    for (const player of players) if (player.id !== except) notify(zone, player, notice);
+  });
 }
 
 /** A misspelt or undefined audience must not turn a whisper into a shout. */

@@ -32,7 +32,7 @@ interface Flight {
 }
 
 type ProjectileZone = HitZone &
-  WithHost<"mintId" | "post"> & { readonly hooks: Pick<Hooks, "run">; readonly sight: Pick<Sight, "sees"> };
+  WithHost<"mintId" | "post" | "effects"> & { readonly hooks: Pick<Hooks, "run">; readonly sight: Pick<Sight, "sees"> };
 
 /** Shots that are not entities: clients hear of each once and fly it themselves, and this shard judges its hit. */
 export class Projectiles {
@@ -69,8 +69,11 @@ export class Projectiles {
     };
     flight.audience = this.whoSeesPath(flight);
     const args = { id: flight.id, type, origin: flight.origin, velocity: flight.velocity, gravity, startMs, seconds };
-    this.announce(flight, "$projectile", args, "owner", zone.entities.get(shooter));
-    this.flights.add(flight);
+    const owner = zone.entities.get(shooter);
+    zone.host.effects.later(() => {
+      this.announce(flight, "$projectile", args, "owner", owner);
+      this.flights.add(flight);
+    });
     return flight.id;
   }
 
