@@ -110,7 +110,8 @@ class Market {
     const chests = (client) => [...client.entities.values()].filter(({ type }) => type === "chest");
     await until(() => {
       for (const client of this.clients) {
-        expect(client).toMatchObject({ shard, me: { state: this.books[client.me.name] } });
+        const { name, state } = client.me;
+        expect({ shard: client.shard, ...state }, name).toMatchObject({ shard, ...this.books[name] });
         expect(client.entities.size - chests(client).length).toBe(
           (client.rooms.current ? ROOMERS : WALKERS).length - 1,
         );
