@@ -13,6 +13,8 @@ const FOLDERS = {
   "src/protocol/generated": ["schemas/frame.fbs", "schemas/terrain.fbs"],
   "test/protocol/generated": ["schemas/request.fbs"],
 };
+/** `Frame` and the structs of a tick are laid out by hand, in src/protocol/frame-layout.ts. */
+const UNUSED = ["frame", "ack", "move", "show", "warp"];
 
 function differences(...folders) {
   const [left, right] = folders.map(
@@ -28,6 +30,7 @@ try {
     execFileSync(obtain("flatc"), ["--ts", "--gen-all", "--ts-omit-entrypoint", "-o", fresh, ...schemas], {
       cwd: ROOT,
     });
+    for (const name of UNUSED) rmSync(join(fresh, `ninegrid/wire/${name}.ts`), { force: true });
     if (process.argv.includes("--check")) {
       const stale = differences(committed, fresh);
       if (stale.length > 0) throw new Error(`Generated code is stale: ${stale.join(", ")}. Run \`npm run generate\`.`);

@@ -2,8 +2,8 @@ import { Builder } from "flatbuffers";
 import type { Catalog } from "../game/catalog.js";
 import type { NinegridError } from "../game/errors.js";
 import type { Area } from "../game/geometry.js";
+import { FRAME_SLOT } from "./frame-layout.js";
 import { Area as AreaStruct } from "./generated/ninegrid/wire/area.js";
-import { Frame } from "./generated/ninegrid/wire/frame.js";
 import { Goodbye } from "./generated/ninegrid/wire/goodbye.js";
 import { MovementMode } from "./generated/ninegrid/wire/movement-mode.js";
 import { Pong } from "./generated/ninegrid/wire/pong.js";
@@ -36,6 +36,8 @@ export interface WelcomeFields {
   bodyRadius: number;
   catalog: Catalog;
 }
+
+const FRAME_FIELDS = Object.keys(FRAME_SLOT).length;
 
 const builder = new Builder(1024);
 const layouts = new WeakMap<Catalog, { offset: number; bytes: Uint8Array }>();
@@ -82,26 +84,28 @@ export function welcomeFrame(welcome: WelcomeFields): Uint8Array {
   Welcome.addMaxSlope(builder, welcome.maxSlope);
   Welcome.addBodyRadius(builder, welcome.bodyRadius);
   Welcome.addLayout(builder, layout);
-  return frameOf(Frame.addWelcome, Welcome.endWelcome(builder));
+  return frameOf(FRAME_SLOT.welcome, Welcome.endWelcome(builder));
 }
 
 export function pongFrame(clientTime: number, serverTime: number): Uint8Array {
   builder.clear();
-  Frame.startFrame(builder);
-  Frame.addPong(builder, Pong.createPong(builder, clientTime, serverTime));
+  builder.startObject(FRAME_FIELDS);
+  builder.addFieldStruct(FRAME_SLOT.pong, Pong.createPong(builder, clientTime, serverTime), 0);
   return finish();
 }
 
 export function redirectFrame(url: string, ticket: string): Uint8Array {
   builder.clear();
   const redirect = Redirect.createRedirect(builder, builder.createString(url), builder.createString(ticket));
-  return frameOf(Frame.addRedirect, redirect);
+  return frameOf(FRAME_SLOT.redirect, redirect);
 }
 
 export function peersFrame(urls: readonly string[]): Uint8Array {
   builder.clear();
   const offsets = urls.map((url) => builder.createString(url));
-  return frameOf(Frame.addPeers, Frame.createPeersVector(builder, offsets));
+  builder.startVector(4, offsets.length, 4);
+  for (const offset of offsets.reverse()) builder.addOffset(offset);
+  return frameOf(FRAME_SLOT.peers, builder.endVector());
 }
 
 export function goodbyeFrame(error: NinegridError<string>): Uint8Array {
@@ -109,16 +113,16 @@ export function goodbyeFrame(error: NinegridError<string>): Uint8Array {
   const code = builder.createString(error.code);
   const message = builder.createString(error.message);
   const goodbye = Goodbye.createGoodbye(builder, code, message, error.retryable, Math.ceil(error.retryAfterMs));
-  return frameOf(Frame.addGoodbye, goodbye);
+  return frameOf(FRAME_SLOT.goodbye, goodbye);
 }
 
-function frameOf(add: (builder: Builder, offset: number) => void, offset: number): Uint8Array {
-  Frame.startFrame(builder);
-  add(builder, offset);
+function frameOf(slot: number, offset: number): Uint8Array {
+  builder.startObject(FRAME_FIELDS);
+  builder.addFieldOffset(slot, offset, 0);
   return finish();
 }
 
 function finish(): Uint8Array {
-  builder.finish(Frame.endFrame(builder));
+  builder.finish(builder.endObject());
   return builder.asUint8Array().slice();
 }

@@ -2,14 +2,11 @@ import { NinegridError } from "../game/errors.js";
 import type { Body } from "../game/motion.js";
 import { malformed } from "./bytes.js";
 import type { WelcomeFields } from "./control-frames.js";
+import { ACK_BYTES, FRAME_SLOT, MOVE_BYTES, SHOW_BYTES, WARP_BYTES } from "./frame-layout.js";
 import { readLayout } from "./layout-reader.js";
 import { type Span, TableReader } from "./table-reader.js";
 import { PROTOCOL_VERSION } from "./version.js";
 
-const MOVE_BYTES = 14;
-const WARP_BYTES = 28;
-const SHOW_BYTES = 40;
-const ACK_BYTES = 56;
 const MAX_PEERS = 1024;
 
 /** Positions are in 1/64 m; a plain move has only their low 16 bits. Velocity is in m/s and yaw in radians. */
@@ -74,15 +71,15 @@ export interface ServerFrame {
 /** Slots are the positions of the fields in schemas/frame.fbs. Throws `malformed_frame` or `unsupported_protocol`. */
 export function readFrame(bytes: Uint8Array): ServerFrame {
   const root = TableReader.root(bytes);
-  const welcome = root.table(11);
-  const pong = root.doubles(12, 2);
-  const redirect = root.table(13);
-  const goodbye = root.table(15);
+  const welcome = root.table(FRAME_SLOT.welcome);
+  const pong = root.doubles(FRAME_SLOT.pong, 2);
+  const redirect = root.table(FRAME_SLOT.redirect);
+  const goodbye = root.table(FRAME_SLOT.goodbye);
   return {
     welcome: welcome && readWelcome(welcome),
     pong: pong && { clientTime: pong[0], serverTime: pong[1] },
-    peers: root.has(14) ? root.strings(14, MAX_PEERS) : undefined,
-    update: root.has(0) && root.f64(0) >= 0 ? readTick(root, bytes) : undefined,
+    peers: root.has(FRAME_SLOT.peers) ? root.strings(FRAME_SLOT.peers, MAX_PEERS) : undefined,
+    update: root.has(FRAME_SLOT.tick) && root.f64(FRAME_SLOT.tick) >= 0 ? readTick(root, bytes) : undefined,
     redirect: redirect && { url: redirect.string(0), ticket: redirect.string(1) },
     goodbye: goodbye && {
       error: new NinegridError(goodbye.string(0), goodbye.string(1) || undefined, { retryAfterMs: goodbye.u32(3) }),
@@ -133,17 +130,17 @@ function readTick(root: TableReader, bytes: Uint8Array): TickFrame {
     return records;
   };
   return {
-    tick: root.f64(0),
-    moves: each(1, MOVE_BYTES, readMove),
-    acks: each(2, ACK_BYTES, readAck),
-    shows: each(3, SHOW_BYTES, readShow),
-    showValues: root.blob(4),
-    hides: each(5, 4, readHandle),
-    changes: root.blob(6),
-    notices: root.blob(7),
-    warps: each(8, WARP_BYTES, readWarp),
-    fresh: root.bool(9),
-    partial: root.bool(10),
+    tick: root.f64(FRAME_SLOT.tick),
+    moves: each(FRAME_SLOT.moves, MOVE_BYTES, readMove),
+    acks: each(FRAME_SLOT.acks, ACK_BYTES, readAck),
+    shows: each(FRAME_SLOT.shows, SHOW_BYTES, readShow),
+    showValues: root.blob(FRAME_SLOT.showValues),
+    hides: each(FRAME_SLOT.hides, 4, readHandle),
+    changes: root.blob(FRAME_SLOT.changes),
+    notices: root.blob(FRAME_SLOT.notices),
+    warps: each(FRAME_SLOT.warps, WARP_BYTES, readWarp),
+    fresh: root.bool(FRAME_SLOT.fresh),
+    partial: root.bool(FRAME_SLOT.partial),
   };
 }
 

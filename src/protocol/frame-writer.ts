@@ -1,21 +1,13 @@
 import type { Body } from "../game/motion.js";
+import { ACK_BYTES, FRAME_SLOT, MOVE_BYTES, SHOW_BYTES, WARP_BYTES } from "./frame-layout.js";
 import { type MotionRecord, velocityUnits } from "./motion-record.js";
 
-export const MOVE_BYTES = 14;
-export const SHOW_BYTES = 40;
-const WARP_BYTES = 28;
-const ACK_BYTES = 56;
 /** Spare bytes before each frame, in which a transport may write its own header. */
 const HEADROOM = 16;
 const SLAB_BYTES = 16 * 1024;
 /** More than the root, the table and every vector's length and padding can take. */
 const MOST_OVERHEAD = 192;
 export const USUAL_OVERHEAD = 80;
-
-/** The fields of `Frame` in schemas/frame.fbs. */
-const SLOT = { tick: 0, moves: 1, acks: 2, shows: 3, showValues: 4, hides: 5, changes: 6, notices: 7, warps: 8 };
-const FRESH_SLOT = 9;
-const PARTIAL_SLOT = 10;
 
 export interface Showable {
   readonly id: number;
@@ -83,24 +75,24 @@ export class FrameWriter {
     const start = this.reserve(fixedBytes(parts) + moveBytes + MOST_OVERHEAD);
     const { view } = this;
     this.writeTable(start, tick, parts);
-    if (fresh) this.flag(FRESH_SLOT, 0);
-    if (partial) this.flag(PARTIAL_SLOT, 1);
+    if (fresh) this.flag(FRAME_SLOT.fresh, 0);
+    if (partial) this.flag(FRAME_SLOT.partial, 1);
     if (fresh || partial) this.nextField += 4;
 
     if (acks.length > 0) {
-      this.startVector(SLOT.acks, acks.length, 8);
+      this.startVector(FRAME_SLOT.acks, acks.length, 8);
       for (const ack of acks) this.writeAck(ack);
     }
     if (shows.length > 0) this.writeShows(shows, tick);
     if (hides.length > 0) {
-      this.startVector(SLOT.hides, hides.length, 4);
+      this.startVector(FRAME_SLOT.hides, hides.length, 4);
       for (const hidden of hides) {
         view.setUint32(this.at, hidden.handle, true);
         this.at += 4;
       }
     }
     if (warps.length > 0) {
-      this.startVector(SLOT.warps, warps.length, 4);
+      this.startVector(FRAME_SLOT.warps, warps.length, 4);
       for (const warped of warps) {
         this.writePosition(this.at, warped.motion);
         this.writeMove(this.at + 12, warped, 0);
@@ -108,12 +100,12 @@ export class FrameWriter {
       }
     }
     if (moveBytes > 0) {
-      this.startVector(SLOT.moves, moveBytes / MOVE_BYTES, 4);
+      this.startVector(FRAME_SLOT.moves, moveBytes / MOVE_BYTES, 4);
       for (const run of parts.moveRuns) this.append(run);
       this.writeMoves(tick, tickSeconds, moves);
     }
-    if (changes.length > 0) this.writeJoined(SLOT.changes, changes);
-    if (notices.length > 0) this.writeJoined(SLOT.notices, notices);
+    if (changes.length > 0) this.writeJoined(FRAME_SLOT.changes, changes);
+    if (notices.length > 0) this.writeJoined(FRAME_SLOT.notices, notices);
     return new Uint8Array(this.bytes.buffer, start, this.at - start);
   }
 
@@ -156,22 +148,22 @@ export class FrameWriter {
 
   /** The vtable stops at the last field present, so the commonest frame is also the shortest. */
   private writeTable(start: number, tick: number, parts: FrameParts): void {
-    let present = 1 << SLOT.tick;
+    let present = 1 << FRAME_SLOT.tick;
     let fields = 0;
     const have = (count: number, slot: number): void => {
       if (count === 0) return;
       present |= 1 << slot;
       fields++;
     };
-    have(parts.moves.length + parts.moveRuns.length, SLOT.moves);
-    have(parts.acks.length, SLOT.acks);
-    have(parts.shows.length, SLOT.shows);
-    have(parts.shows.length, SLOT.showValues);
-    have(parts.hides.length, SLOT.hides);
-    have(parts.changes.length, SLOT.changes);
-    have(parts.notices.length, SLOT.notices);
-    have(parts.warps.length, SLOT.warps);
-    have(parts.fresh || parts.partial ? 1 : 0, PARTIAL_SLOT);
+    have(parts.moves.length + parts.moveRuns.length, FRAME_SLOT.moves);
+    have(parts.acks.length, FRAME_SLOT.acks);
+    have(parts.shows.length, FRAME_SLOT.shows);
+    have(parts.shows.length, FRAME_SLOT.showValues);
+    have(parts.hides.length, FRAME_SLOT.hides);
+    have(parts.changes.length, FRAME_SLOT.changes);
+    have(parts.notices.length, FRAME_SLOT.notices);
+    have(parts.warps.length, FRAME_SLOT.warps);
+    have(parts.fresh || parts.partial ? 1 : 0, FRAME_SLOT.partial);
 
     const { view } = this;
     const vtableBytes = 4 + 2 * (32 - Math.clz32(present));
@@ -225,7 +217,7 @@ export class FrameWriter {
 
   private writeShows(shows: readonly Showable[], tick: number): void {
     const { view } = this;
-    this.startVector(SLOT.shows, shows.length, 8);
+    this.startVector(FRAME_SLOT.shows, shows.length, 8);
     for (const shown of shows) {
       const { motion } = shown;
       view.setFloat64(this.at, shown.id, true);
@@ -236,7 +228,7 @@ export class FrameWriter {
       this.at += SHOW_BYTES;
     }
     this.writeJoined(
-      SLOT.showValues,
+      FRAME_SLOT.showValues,
       shows.map((shown) => shown.showValues()),
     );
   }

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { FRAME_SLOT } from "../../src/protocol/frame-layout.js";
 import { readRequest, writeRequest } from "../../src/protocol/requests.js";
 import { readChunk } from "../../src/terrain/chunk.js";
 import { scratchFolder } from "../support/cli.js";
@@ -35,6 +36,12 @@ test("flatc, which checks alignment, reads every released client's requests alik
     return REQUESTS.map((_, at) => JSON.parse(readFileSync(join(cwd, `${at}.json`), "utf8")));
   };
   expect(readAll("csharp")).toMatchObject(readAll("typescript"));
+});
+
+test("a frame's slots are the schema's", () => {
+  const fields = declarationsOf("frame.fbs")["table Frame"].map((field, slot) => [field.match(/\w+/)[0], slot]);
+  const snakeCase = (name) => name.replace(/[A-Z]/g, "_$&").toLowerCase();
+  expect(Object.entries(FRAME_SLOT).map(([name, slot]) => [snakeCase(name), slot])).toEqual(fields);
 });
 
 test("a released terrain chunk has the same box and heights", () => {

@@ -2,14 +2,13 @@ import { WebSocket } from "ws";
 import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 import type { WelcomeFields } from "../../protocol/control-frames.js";
+import { FRAME_SLOT } from "../../protocol/frame-layout.js";
 import { readFrame } from "../../protocol/frame-reader.js";
 import { type HelloRequest, type Request, writeRequest } from "../../protocol/requests.js";
 import { TableReader } from "../../protocol/table-reader.js";
 import { PROTOCOL_VERSION } from "../../protocol/version.js";
 import type { Tally } from "./tally.js";
 
-/** Positions of fields in the Frame table. */
-const SLOT = { tick: 0, welcome: 11, redirect: 13, peers: 14, goodbye: 15 };
 const HANDSHAKE_MS = 15_000;
 const LOGOUT_MS = 10_000;
 const RESUME_TRIES = 12;
@@ -90,10 +89,13 @@ export class BotLink {
     if (socket !== this.active && socket !== this.pending) return undefined;
     const frame = TableReader.root(bytes);
     const isControl =
-      frame.has(SLOT.welcome) || frame.has(SLOT.redirect) || frame.has(SLOT.peers) || frame.has(SLOT.goodbye);
+      frame.has(FRAME_SLOT.welcome) ||
+      frame.has(FRAME_SLOT.redirect) ||
+      frame.has(FRAME_SLOT.peers) ||
+      frame.has(FRAME_SLOT.goodbye);
     const { welcome, peers, redirect, goodbye } = isControl ? readFrame(bytes) : NOTHING;
     if (welcome) this.welcomed(socket, welcome, url, ticket);
-    if (frame.has(SLOT.tick)) this.listener.ticked(frame, bytes);
+    if (frame.has(FRAME_SLOT.tick)) this.listener.ticked(frame, bytes);
     if (peers) this.addresses = [url, ...peers];
     if (redirect && ++this.redirects > MAX_REDIRECTS) return new NinegridError("overloaded", "Too many redirects.");
     if (redirect) this.open(redirect.url, redirect.ticket);

@@ -1,5 +1,5 @@
 import { within } from "../../aoi/chunk-grid.js";
-import { SHOW_BYTES } from "../../protocol/frame-writer.js";
+import { SHOW_BYTES } from "../../protocol/frame-layout.js";
 import type { ZoneEntity } from "../entities/entity.js";
 import type { Viewer } from "./viewer.js";
 

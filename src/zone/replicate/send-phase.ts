@@ -1,6 +1,7 @@
 import type { Chunk } from "../../aoi/chunk-grid.js";
 import { View, ViewDiff } from "../../aoi/view.js";
-import { bytesOfMoves, FrameWriter, MOVE_BYTES, USUAL_OVERHEAD } from "../../protocol/frame-writer.js";
+import { MOVE_BYTES } from "../../protocol/frame-layout.js";
+import { bytesOfMoves, FrameWriter, USUAL_OVERHEAD } from "../../protocol/frame-writer.js";
 import type { TickState } from "../contract/tick-state.js";
 import { encodeChanges } from "../entities/encode-state.js";
 import type { ZoneEntity } from "../entities/entity.js";
