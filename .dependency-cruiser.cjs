@@ -1,21 +1,30 @@
-/** Imports point only down this list. Folders in one row may import each other. */
-const LAYERS = [
-  ["cli"],
-  ["testing"],
-  ["server"],
-  ["shard", "cluster", "rooms"],
-  ["session"],
-  ["persistence"],
-  ["zone"],
-  ["client"],
-  ["movement"],
-  ["terrain"],
-  ["aoi", "quadtree"],
-  ["protocol", "game"],
-  ["base"],
+/**
+ * Imports point only rightwards, type imports too. Within a folder of src/, the files beside its subfolders wire them
+ * together, and so come before them all.
+ */
+const ORDER = {
+  src: `cli > testing > server > shard > rooms > cluster > session > persistence > zone > client
+    > movement > terrain > quadtree > aoi > protocol > game > base`,
+  "src/cli": "bots",
+  "src/server": "http > content > net > observe > config",
+  "src/shard": "admin",
+  "src/rooms": "api > joining > hosting > lobby > model",
+  "src/cluster": "recovery > handoff > game > regions > peers",
+  "src/session": "entry > play > ports",
+  "src/persistence": "records > journal > redis > embedded > memory > contract",
+  "src/zone": "api > replicate > simulate > entities > contract",
+  "src/client": "rooms > terrain > content > control > view > net > contract",
+};
+
+/** The only files that may import each other, by types alone. A circle has at most 3. */
+const CIRCLES = [
+  ["rooms/hosting/hosted-room", "rooms/hosting/raised-events", "rooms/hosting/room-handle"],
+  ["zone/contract/api", "zone/contract/room-api"],
+  ["zone/entities/entity", "zone/entities/exposed-entity"],
 ];
 
-const folders = (names) => `^src/(${names.join("|")})/`;
+const folders = (names, parent = "src") => `^${parent}/(${names.join("|")})/`;
+const files = (names) => `^src/(${names.join("|")})\\.ts$`;
 
 /** No socket, timer, clock, file or Math.random, so a whole cluster runs in one seeded test. biome.json bans the globals. */
 const PURE = [
@@ -29,19 +38,43 @@ const OURS_OR_PACKAGE = "^src/|node_modules/";
 
 const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
-module.exports = {
-  forbidden: [
-    ...LAYERS.slice(1).map((row, above) =>
+function orderRules([parent, order]) {
+  const names = order.split(/\s*>\s*/);
+  const wiring = parent === "src" ? [] : [`^${parent}/[^/]+$`];
+  return [
+    rule(
+      `every-folder-of-${parent}-is-in-the-order`,
+      { path: `^${parent}/[^/]+/`, pathNot: folders(names, parent) },
+      {},
+    ),
+    ...names.map((name, index) =>
       rule(
-        `${row.join("-")}-imports-only-downwards`,
-        { path: folders(row) },
-        { path: folders(LAYERS.slice(0, above + 1).flat()) },
+        `${parent}/${name}-imports-only-what-follows-it`,
+        { path: folders([name], parent) },
+        { path: [folders(names.slice(0, index), parent), ...wiring] },
       ),
     ),
-    rule("every-folder-has-a-layer", { path: "^src/[^/]+/", pathNot: folders(LAYERS.flat()) }, {}),
+  ];
+}
+
+/** Such a circle cannot grow past its files, and one that is listed with more than 3 is refused whole. */
+const circleRule = (names) =>
+  rule("circles-have-at-most-3-files", { path: files(names) }, { circular: true, pathNot: files(names.slice(0, 3)) });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(ORDER).flatMap(orderRules),
+    rule("no-circles", { pathNot: files(CIRCLES.flat()) }, { circular: true }),
+    ...CIRCLES.map(circleRule),
+    rule("no-circles-at-run-time", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    rule(
+      "only-wiring-knows-the-shard",
+      { pathNot: folders(["shard", "server", "testing"]) },
+      { path: files(["shard/shard"]) },
+    ),
+    rule("no-part-of-a-zone-knows-the-zone", { path: folders(["zone"]) }, { path: files(["zone/zone"]) }),
     rule("pure-code-does-no-io", { path: PURE }, { pathNot: ["^src/", PURE_PACKAGES], reachable: true }),
     rule("browser-code-needs-no-node", { path: BROWSER }, { pathNot: OURS_OR_PACKAGE, reachable: true }),
-    rule("no-cycles-at-run-time", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
     rule("imports-resolve", {}, { couldNotResolve: true }),
   ],
   options: {

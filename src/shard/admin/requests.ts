@@ -1,8 +1,14 @@
+import type { Mailbox } from "../../cluster/game/mailbox.js";
 import type { Peers } from "../../cluster/peers/peers.js";
+import type { ShardCard } from "../../cluster/peers/shard-card.js";
+import type { Border } from "../../cluster/regions/border.js";
+import type { Regions } from "../../cluster/regions/regions.js";
 import { NinegridError } from "../../game/errors.js";
 import { playerKey } from "../../persistence/records/entity-record.js";
+import type { ShardStorage } from "../../persistence/records/storage.js";
+import type { Sessions } from "../../session/play/sessions.js";
+import type { LocalZones } from "../../session/ports/local-zones.js";
 import type { Runtime } from "../../session/ports/runtime.js";
-import type { Parts } from "../wiring.js";
 import { type FoundPlayer, type Survey, searchPlayers, survey } from "./survey.js";
 
 const ANSWER_MS = 2000;
@@ -24,8 +30,16 @@ type Topic = keyof AdminAnswers;
 type Args<T extends Topic> = Parameters<AdminAnswers[T]>[0];
 type Answer<T extends Topic> = Awaited<ReturnType<AdminAnswers[T]>>;
 
+interface Answering {
+  runtime: Runtime;
+  storage: ShardStorage;
+  zones: LocalZones;
+  sessions: Sessions;
+  mailbox: Mailbox;
+}
+
 export function adminAnswers(
-  { runtime, storage, zones, sessions, mailbox }: Pick<Parts, "runtime" | "storage" | "zones" | "sessions" | "mailbox">,
+  { runtime, storage, zones, sessions, mailbox }: Answering,
   onDrainAsked: (() => void) | undefined,
 ): AdminAnswers {
   return {
@@ -90,6 +104,12 @@ export class AdminRequests {
 }
 
 /** What an operator's requests may use. */
-export interface Admin extends Pick<Parts, "runtime" | "storage" | "peers" | "borders" | "regions" | "card"> {
+export interface Admin {
+  runtime: Runtime;
+  storage: ShardStorage;
+  peers: Peers;
+  borders: ReadonlyMap<string, Border>;
+  regions: Regions;
+  card(): ShardCard;
   requests: AdminRequests;
 }
