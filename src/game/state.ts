@@ -1,5 +1,5 @@
 import { checkValue, unknownField } from "./check.js";
-import { handleFor, type StateHolder } from "./handles.js";
+import { proxyFor, type StateHolder } from "./proxies.js";
 import type { Shape, ShapeField } from "./shape.js";
 
 export type { StateHolder };
@@ -56,7 +56,7 @@ function accessorOf({ index, field, path }: ShapeField): PropertyDescriptor {
     get(this: State): unknown {
       const holder = this[HOLDER];
       const value = holder.values[index];
-      return typeof value === "object" ? handleFor(holder, index, field, value, path) : value;
+      return typeof value === "object" ? proxyFor(holder, index, field, value, path) : value;
     },
     set(this: State, value: unknown): void {
       const holder = this[HOLDER];

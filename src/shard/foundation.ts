@@ -15,6 +15,7 @@ import { LocalZones } from "../session/ports/local-zones.js";
 import type { Runtime, ShardStatus } from "../session/ports/runtime.js";
 import { checkLogic, logicOfZone } from "../zone/contract/logic.js";
 import type { ShardOptions } from "./options.js";
+
 /** What every other part of a shard is built on: who it is, its clocks, its store and its peers. */
 export interface Foundation {
   status: ShardStatus;

@@ -17,6 +17,7 @@ import { Search } from "../rooms/lobby/search.js";
 import { Watches } from "../rooms/lobby/watches.js";
 import type { ZoneHost } from "../zone/zone.js";
 import type { Foundation } from "./foundation.js";
+
 /** One shard's part in rooms. */
 export interface RoomParts {
   directory: Directory;

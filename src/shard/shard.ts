@@ -7,6 +7,7 @@ import { end, join, leave } from "./lifecycle.js";
 import type { ShardOptions } from "./options.js";
 import { subscribe } from "./subscriptions.js";
 import { type Parts, wire } from "./wiring.js";
+
 /** One process's share of a world, as the server around it sees it. */
 export class Shard {
   readonly parts: Parts;

@@ -2,6 +2,7 @@ import { NinegridError } from "../game/errors.js";
 import { peersFrame } from "../protocol/control-frames.js";
 import { zoneOf } from "../zone/zone.js";
 import type { Parts } from "./wiring.js";
+
 /** Connects what each part reports to the parts that act on it, so that their order can be read in one place. */
 export function subscribe(parts: Parts): void {
   followStore(parts);
@@ -40,7 +41,7 @@ function followPeers({ peers, membership, heartbeat, borders, tells, rooms, rout
   peers.nudged.on(() => heartbeat.reconcile());
   membership.revoked.on(() => heartbeat.reconcile());
   peers.joined.on((peer) => {
-    for (const { interests } of borders.values()) interests.tell(peer);
+    for (const { interests } of borders.values()) interests.sendTo(peer);
     rooms.directory.greet(peer);
   });
   peers.left.on((peer) => {
@@ -78,8 +79,8 @@ function followEntities(parts: Parts): void {
 
 function followRooms({ rooms: { rows, hosting, moves }, tells, placement }: Parts): void {
   rows.lost.on((room) => hosting.lost(room));
-  hosting.occupied.on((room) => moves.summon(room));
-  hosting.evicted.on((entity) => moves.sendHome(entity));
+  hosting.occupied.on((room) => moves.summonToRoom(room));
+  hosting.turnedOut.on((entity) => moves.sendHome(entity));
   hosting.removed.on((zone) => {
     tells.zoneStopped(zone);
     placement.strays.take(zone);

@@ -7,7 +7,7 @@ import { Handoffs } from "../cluster/handoff/handoffs.js";
 import { HandoffInbox, type RoomArrivals } from "../cluster/handoff/inbox.js";
 import { HandoffOutbox } from "../cluster/handoff/outbox.js";
 import { Packer } from "../cluster/handoff/packer.js";
-import { Placement, type RoomHosts } from "../cluster/handoff/placement.js";
+import { Placement, type RoomLocator } from "../cluster/handoff/placement.js";
 import { Membership } from "../cluster/peers/membership.js";
 import type { ShardCard } from "../cluster/peers/shard-card.js";
 import { Recovery } from "../cluster/recovery/recovery.js";
@@ -28,6 +28,7 @@ import { type RoomParts, wireRooms } from "./room-wiring.js";
 import { ShardRouter } from "./router.js";
 import { Ticker } from "./ticker.js";
 import { ShardZoneHost } from "./zone-host.js";
+
 /** Every part of a shard. Only this folder sees them all. */
 export interface Parts extends Foundation {
   membership: Membership;
@@ -74,7 +75,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   };
 
   // Rooms are built on handoffs, which ask them only later.
-  const askRooms: RoomHosts & RoomArrivals = {
+  const askRooms: RoomLocator & RoomArrivals = {
     hostFor: (player) => rooms.moves.hostFor(player),
     receive: (handoff) => rooms.moves.receive(handoff),
   };

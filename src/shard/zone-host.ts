@@ -64,7 +64,7 @@ export class ShardZoneHost implements ZoneHost {
     this.game.tells.sendRemote(zone);
   }
 
-  post(target: ZoneEntity, letter: Letter): boolean {
+  tell(target: ZoneEntity, letter: Letter): boolean {
     return this.game.tells.send(target, letter);
   }
 
@@ -98,6 +98,6 @@ export class ShardZoneHost implements ZoneHost {
     if (session) this.effects.later(() => session.logOut(new NinegridError("kicked", reason)));
     // The join hook is running, and an error with this code refuses its login.
     else if (!player.chunk && !player.gone) throw new NinegridError("kicked", reason);
-    else this.post(player, { kind: "kick", name: reason, args: {}, from: 0 });
+    else this.tell(player, { kind: "kick", name: reason, args: {}, from: 0 });
   }
 }

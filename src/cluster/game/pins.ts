@@ -6,15 +6,15 @@ import type { Peer } from "../peers/peer.js";
 const SUMMONS_MS = 1000;
 
 /** Where transactions want entities: kept on this shard, or sent to another. Placement reads it. */
-export class Pins<Holder = unknown> {
+export class Pins<Waiter = unknown> {
   /** By entity, whatever waits here with it. */
-  readonly held = new SetMap<number, Holder>();
+  readonly waiting = new SetMap<number, Waiter>();
   private readonly summonses = new Map<number, { by: Peer; until: number }>();
 
   constructor(private readonly clock: Clock) {}
 
   isPinned(id: number): boolean {
-    return this.held.get(id) !== undefined;
+    return this.waiting.get(id) !== undefined;
   }
 
   summonerOf(id: number): Peer | undefined {

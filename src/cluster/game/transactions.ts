@@ -45,7 +45,7 @@ export class Transactions {
       const run = (entities: ZoneEntity[]): void => resolve(this.change(entities, change));
       const gathering = { zone, ids, until: this.runtime.clock.now() + GATHER_MS, run, fail: reject };
       this.gatherings.add(gathering);
-      for (const id of ids) this.pins.held.add(id, gathering);
+      for (const id of ids) this.pins.waiting.add(id, gathering);
       this.pursue(gathering);
       this.commit.ifUndone(() => this.end(gathering, new NinegridError("busy")));
     });
@@ -87,7 +87,7 @@ export class Transactions {
 
   private end(gathering: Gathering, error?: NinegridError): void {
     this.gatherings.delete(gathering);
-    for (const id of gathering.ids) this.pins.held.delete(id, gathering);
+    for (const id of gathering.ids) this.pins.waiting.delete(id, gathering);
     if (error) gathering.fail(error);
   }
 
@@ -101,7 +101,7 @@ export class Transactions {
   /** When two shards each wait for what the other holds, the younger one gives way. */
   private hearSummons(id: number, peer: Peer): void {
     const entity = this.zones.findEntity(id);
-    const rivals = [...(this.pins.held.get(id) ?? [])];
+    const rivals = [...(this.pins.waiting.get(id) ?? [])];
     const earlier = this.pins.summonerOf(id);
     if (!entity || (earlier && earlier !== peer) || (rivals.length > 0 && this.runtime.boot < peer.card.boot)) return;
     for (const gathering of rivals) this.end(gathering, new NinegridError("busy"));

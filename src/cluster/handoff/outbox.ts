@@ -105,11 +105,11 @@ export class HandoffOutbox {
         continue;
       }
       // The target is told too: the handoff can overtake news of the ghost, which may then outlive the entity.
-      for (const holder of entity.sharedWith ?? []) moved.add(holder, [entity.id, snapshot.hops]);
+      for (const shard of entity.sharedWith ?? []) moved.add(shard, [entity.id, snapshot.hops]);
       ghosts.demote(entity, to.id, snapshot.hops);
     }
-    for (const holder of moved.keys())
-      this.peers.get(holder)?.send("moved", { zone, to: to?.id ?? "", entities: [...(moved.get(holder) ?? [])] });
+    for (const shard of moved.keys())
+      this.peers.get(shard)?.send("moved", { zone, to: to?.id ?? "", entities: [...(moved.get(shard) ?? [])] });
   }
 
   /** One transaction runs `handOvers` and posts the handoff. If the target cannot take it, its contents thaw here. */

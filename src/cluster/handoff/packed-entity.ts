@@ -84,8 +84,8 @@ export function unpackUnderway(entity: ZoneEntity, underway: Underway, shape: Sh
   asTick(entity).warped ||= entity.teleports !== underway.teleports;
   asTick(entity).teleports = underway.teleports;
   // Whoever holds a ghost of it is owed either a confirmation or a removal.
-  const holders = underway.sharedWith.filter((id) => peers.has(id));
-  asCluster(entity).sharedWith = holders.length > 0 ? holders : undefined;
+  const sharedWith = underway.sharedWith.filter((id) => peers.has(id));
+  asCluster(entity).sharedWith = sharedWith.length > 0 ? sharedWith : undefined;
   if (!underway.steering) return;
   const { input, queue, sequence, pushed, reports } = underway.steering;
   const steering = new Steering(entity);

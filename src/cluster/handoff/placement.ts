@@ -9,7 +9,7 @@ import type { Peer } from "../peers/peer.js";
 import type { Peers } from "../peers/peers.js";
 import type { Borders } from "../regions/border.js";
 
-export interface RoomHosts {
+export interface RoomLocator {
   /** The peer that hosts the room which the player is on their way into. */
   hostFor(player: ZoneEntity): Peer | undefined;
 }
@@ -25,7 +25,7 @@ export class Placement {
     private readonly borders: Borders,
     private readonly zones: Pick<LocalZones, "has">,
     private readonly pins: Pins,
-    private readonly rooms: RoomHosts,
+    private readonly rooms: RoomLocator,
   ) {}
 
   review(entity: ZoneEntity): void {

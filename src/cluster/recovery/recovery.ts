@@ -83,13 +83,13 @@ export class Recovery {
     if (this.auditAt === auditAt) this.auditAt = undefined;
   }
 
-  /** Returns whether the holder had any records. */
-  private recover(holder: string): Promise<boolean> {
-    const isAudit = holder === this.runtime.id;
-    return this.listed.visit(TABLES.holdings(holder), async (keys, rows) => {
+  /** Returns whether the owner had any records. */
+  private recover(owner: string): Promise<boolean> {
+    const isAudit = owner === this.runtime.id;
+    return this.listed.visit(TABLES.ownedBy(owner), async (keys, rows) => {
       if (isAudit) await this.catchUp(keys);
       const live = isAudit ? this.storage.owned.keys() : undefined;
-      await Promise.all(keys.map((key, index) => live?.has(key) || this.seize(holder, key, rows[index])));
+      await Promise.all(keys.map((key, index) => live?.has(key) || this.seize(owner, key, rows[index])));
     });
   }
 
@@ -100,13 +100,13 @@ export class Recovery {
     if (keys.some((key) => !live.has(key))) await Promise.all([this.inbox.collect(), journal.commit([])]);
   }
 
-  private async seize(holder: string, key: string, row: Row | undefined): Promise<void> {
+  private async seize(owner: string, key: string, row: Row | undefined): Promise<void> {
     const { id } = this.runtime;
     const { journal, redo } = this.storage;
     const unchanged: Step[] = [{ op: "expectStamp", table: TABLES.entities, key, stamp: row?.stamp ?? "" }];
-    if (holder !== id) unchanged.push({ op: "expectLease", shard: holder, held: false });
-    const unlist = unlistStep(holder, key);
-    if (row?.owner !== holder) {
+    if (owner !== id) unchanged.push({ op: "expectLease", shard: owner, held: false });
+    const unlist = unlistStep(owner, key);
+    if (row?.owner !== owner) {
       await journal.commit([...unchanged, unlist]);
       return;
     }
@@ -121,11 +121,11 @@ export class Recovery {
     if (record.character && (isNew || !online || !zone)) {
       // It never entered the world, or its zone is gone. The player's next login starts from this record.
       const offline = encodeRecord({ ...snapshot, isNew });
-      await journal.commit([...unchanged, ...releaseSteps(holder, key, offline, online, false)]);
+      await journal.commit([...unchanged, ...releaseSteps(owner, key, offline, online, false)]);
       return;
     }
     const [x, , z] = record.position;
-    if (!zone || (border && holder !== id && !border.hosting.has(border.grid.ofPoint({ x, z })))) return;
+    if (!zone || (border && owner !== id && !border.hosting.has(border.grid.ofPoint({ x, z })))) return;
 
     snapshot.hops++;
     const take: Step = {

@@ -77,7 +77,7 @@ export class Border {
     if (plan?.columns !== grid.columns || plan.owners.length !== grid.columns * grid.rows) return false;
     this.plan = plan;
     const hosting = this.allRegions().filter((region) => plan.owners[region] === runtime.id);
-    this.interests.host(new Set(hosting), runtime.now());
+    this.interests.setHosting(new Set(hosting), runtime.now());
     return true;
   }
 

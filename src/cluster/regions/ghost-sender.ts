@@ -37,10 +37,10 @@ export class GhostSender {
         entity.chunk !== undefined &&
         !entity.isGhost,
     );
-    for (const peer of this.peers.all()) this.tell(peer, candidates);
+    for (const peer of this.peers.all()) this.sendTo(peer, candidates);
   }
 
-  private tell(peer: Peer, candidates: ZoneEntity[]): void {
+  private sendTo(peer: Peer, candidates: ZoneEntity[]): void {
     const { zone, interests } = this;
     const news: GhostNews = { removed: [], whole: [], motions: [], states: [] };
     for (const entity of zone.removed)

@@ -30,7 +30,7 @@ export class Interests {
     private readonly grid: RegionGrid,
   ) {}
 
-  host(regions: ReadonlySet<number>, now: number): void {
+  setHosting(regions: ReadonlySet<number>, now: number): void {
     for (const region of this.hosting) if (!regions.has(region)) this.watching.set(region, now + LINGER_MS);
     this.hosting = regions;
     this.announce();
@@ -49,7 +49,7 @@ export class Interests {
     if (changed) this.announce();
   }
 
-  tell(peer: Peer): void {
+  sendTo(peer: Peer): void {
     const { zone, version, hosting, watching } = this;
     peer.send("interest", { zone: zone.name, version, hosting: [...hosting], watching: [...watching.keys()] });
   }
@@ -69,6 +69,6 @@ export class Interests {
 
   private announce(): void {
     this.version++;
-    for (const peer of this.peers.all()) this.tell(peer);
+    for (const peer of this.peers.all()) this.sendTo(peer);
   }
 }

@@ -13,7 +13,7 @@ export const TABLES = {
   /** The character that each online account is playing. */
   accounts: "accounts",
   /** The keys of the entity records that a shard owns, so that others can find them if it dies. */
-  holdings: (shard: string): string => `holdings:${shard}`,
+  ownedBy: (shard: string): string => `holdings:${shard}`,
 };
 
 export const playerKey = (character: string): string => `player:${character}`;

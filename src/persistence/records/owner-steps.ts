@@ -2,11 +2,11 @@ import type { Step } from "../contract/store.js";
 import { type Online, TABLES } from "./entity-record.js";
 
 export function listStep(shard: string, key: string): Step {
-  return { op: "put", table: TABLES.holdings(shard), key, owner: "", value: "" };
+  return { op: "put", table: TABLES.ownedBy(shard), key, owner: "", value: "" };
 }
 
 export function unlistStep(shard: string, key: string): Step {
-  return { op: "delete", table: TABLES.holdings(shard), key };
+  return { op: "delete", table: TABLES.ownedBy(shard), key };
 }
 
 export function accountStep(account: string, character: string): Step {

@@ -70,10 +70,10 @@ async function join(rooms: RoomServices, session: Session, request: JoinRequest)
 
 function change(room: HostedRoom, player: ZoneEntity, request: ChangeRequest): void {
   const { expected: _, playerExpected: __, ...asked } = request;
-  const { zone, logic, handle } = room;
+  const { zone, logic, exposed } = room;
   const setting = Object.keys(roomSettings.shape).find((key) => key in asked);
-  if (setting && handle.master !== player.id) throw new NinegridError("forbidden", `Only the master sets ${setting}.`);
-  room.insist("mayChange", () => !logic.mayChange || logic.mayChange(zone.world, handle, publicPlayer(player), asked));
+  if (setting && exposed.master !== player.id) throw new NinegridError("forbidden", `Only the master sets ${setting}.`);
+  room.insist("mayChange", () => !logic.mayChange || logic.mayChange(zone.world, exposed, publicPlayer(player), asked));
   room.apply(request, room.seatOf(player.character), true);
-  room.run("change", (_logic, world) => logic.change?.(world, handle, publicPlayer(player), asked));
+  room.run("change", (_logic, world) => logic.change?.(world, exposed, publicPlayer(player), asked));
 }

@@ -21,7 +21,7 @@ import { RoomHandle } from "./room-handle.js";
 const isRoomNews = ({ letter }: Notice): boolean => letter?.name === "$room";
 
 /** What a room needs from the list of this shard's rooms. */
-export interface RoomHost {
+export interface HostedRooms {
   isConnected(player: number): boolean;
   changed(room: HostedRoom, urgent: boolean): void;
   close(room: HostedRoom): void;
@@ -36,7 +36,7 @@ export interface Ticking {
 export class HostedRoom implements RoomLink {
   readonly name: string;
   readonly zone: Zone;
-  readonly handle: Room = new RoomHandle(this);
+  readonly exposed: Room = new RoomHandle(this);
   /** Disposed of, or on another shard. */
   gone = false;
   /** Its shard died, and its entities are still being read from the store. */
@@ -46,7 +46,7 @@ export class HostedRoom implements RoomLink {
 
   constructor(
     private readonly runtime: Pick<Runtime, "status" | "catalog" | "now">,
-    private readonly host: RoomHost,
+    private readonly hosting: HostedRooms,
     private readonly ticker: Ticking,
     zoneHost: ZoneHost,
     readonly record: RoomRecord,
@@ -127,7 +127,7 @@ export class HostedRoom implements RoomLink {
     }
     if (record.settings.master === seat.id) {
       const { members } = this;
-      const connected = members.find(({ id }) => this.host.isConnected(id));
+      const connected = members.find(({ id }) => this.hosting.isConnected(id));
       record.settings.master = (connected ?? members[0])?.id ?? 0;
     }
     this.announceRoster([], seat.id);
@@ -163,11 +163,11 @@ export class HostedRoom implements RoomLink {
   }
 
   changed(urgent: boolean): void {
-    if (!this.gone && this.record.phase !== "new") this.host.changed(this, urgent);
+    if (!this.gone && this.record.phase !== "new") this.hosting.changed(this, urgent);
   }
 
   dispose(): void {
-    this.host.close(this);
+    this.hosting.close(this);
   }
 
   assertHere(): void {
@@ -187,10 +187,10 @@ export class HostedRoom implements RoomLink {
   }
 
   run(hook: keyof RoomLogic, call: (logic: RoomLogic, world: World, room: Room) => unknown): void {
-    this.zone.hooks.run(`room.${hook}`, (_, world) => call(this.logic, world, this.handle));
+    this.zone.hooks.run(`room.${hook}`, (_, world) => call(this.logic, world, this.exposed));
   }
 
-  /** The game's answer to a question. A `forbidden` that it throws keeps its message; any other fault refuses too. */
+  /** The refusal for a hook that threw. A `forbidden` keeps its message; any other fault is logged. */
   failure(hook: string, error: unknown): NinegridError {
     if (error instanceof NinegridError && error.code === "forbidden") return error;
     this.zone.hooks.failed(`room.${hook}`, error);

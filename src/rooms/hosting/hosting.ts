@@ -8,7 +8,7 @@ import type { ZoneEntity } from "../../zone/entities/entity.js";
 import type { Zone, ZoneHost, ZoneMap } from "../../zone/zone.js";
 import type { Directory } from "../lobby/directory.js";
 import { parseRoomId, type RoomRecord } from "../model/room-record.js";
-import { HostedRoom, type RoomHost, type Ticking } from "./hosted-room.js";
+import { HostedRoom, type HostedRooms, type Ticking } from "./hosted-room.js";
 import type { RoomRows } from "./room-rows.js";
 
 /** Spreads the end of many rooms over time, so that no tick waits for it. */
@@ -22,12 +22,12 @@ const DISPOSALS_PER_BEAT = 200;
  *   closing  it stayed empty or was disposed of; whoever came from the open world is on their way back
  *   gone     one transaction deletes its row and what was spawned in it
  */
-export class Hosting implements RoomHost {
+export class Hosting implements HostedRooms {
   readonly hosted = new Map<string, HostedRoom>();
   /** On every beat, for each live room that has seats taken or reserved. */
   readonly occupied = new Signal<[HostedRoom]>();
   /** The entity came from the open world, and its room is closing. */
-  readonly evicted = new Signal<[ZoneEntity]>();
+  readonly turnedOut = new Signal<[ZoneEntity]>();
   readonly removed = new Signal<[Zone]>();
 
   constructor(
@@ -137,7 +137,7 @@ export class Hosting implements RoomHost {
     const guests = [...room.zone.entities.values()].filter(
       (each) => each.isPlayer || each.returnPoint || each.destination,
     );
-    for (const guest of guests) if (!guest.destination) this.evicted.emit(guest);
+    for (const guest of guests) if (!guest.destination) this.turnedOut.emit(guest);
     if (guests.length > 0) room.tick(true);
     else this.delete(room, true);
   }
@@ -145,7 +145,7 @@ export class Hosting implements RoomHost {
   private delete(room: HostedRoom, lived: boolean): void {
     const { runtime } = this;
     const { zone, record } = room;
-    if (lived) room.run("dispose", (logic, world, handle) => logic.dispose?.(world, handle));
+    if (lived) room.run("dispose", (logic, world, exposed) => logic.dispose?.(world, exposed));
     const entities = [...zone.entities.values()];
     for (const entity of entities) this.zoneHost.effects.despawn(entity);
     this.remove(room);

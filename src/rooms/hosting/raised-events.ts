@@ -15,7 +15,7 @@ const sizes = new WeakMap<RaisedEvent, number>();
 /** Passes a client's event on to the players that it chose, if the room's type allows it. */
 export function raise(room: HostedRoom, sender: ZoneEntity, request: RaiseRequest, bytes: Uint8Array): void {
   const { event: name, to, group, cache } = request;
-  const { zone, logic, handle } = room;
+  const { zone, logic, exposed } = room;
   const { shape } = zone.host.catalog.events.get(name);
   const rule = logic.events?.[name];
   if (!rule) throw new NinegridError("forbidden", `Clients may not raise ${name}. List it in the zone's room.events.`);
@@ -24,12 +24,12 @@ export function raise(room: HostedRoom, sender: ZoneEntity, request: RaiseReques
   const values = readAllValues(bytes, shape);
   const event = { from: sender.id, name, args: shape.toStored(values) };
   if (rule !== true)
-    room.insist(`events.${name}`, () => rule(zone.world, handle, publicPlayer(sender), shape.toObject(values)));
+    room.insist(`events.${name}`, () => rule(zone.world, exposed, publicPlayer(sender), shape.toObject(values)));
   if (cache) keep(room, event);
 
   const isChosen = ({ id }: Seat): boolean => {
     if (Array.isArray(to)) return to.includes(id);
-    return to === "master" ? id === handle.master : to === "all" || id !== sender.id;
+    return to === "master" ? id === exposed.master : to === "all" || id !== sender.id;
   };
   const seats = room.members.filter((seat) => isChosen(seat) && (group === undefined || seat.groups.includes(group)));
   const players = seats.flatMap(({ id }) => zone.entities.get(id) ?? []);

@@ -20,7 +20,7 @@ export class Admissions {
     private readonly journal: Pick<Journal, "stalled" | "commit">,
     private readonly commit: Commit,
     private readonly hosting: Hosting,
-    private readonly moves: Pick<RoomMoves, "summon">,
+    private readonly moves: Pick<RoomMoves, "summonToRoom">,
   ) {}
 
   async create(application: Application): Promise<Admission | undefined> {
@@ -36,7 +36,7 @@ export class Admissions {
     try {
       const { stored } = commit.run([], () => {
         const creator = applicant?.character ?? "";
-        const result = room.logic.create?.(zone.world, room.handle, { creator, params });
+        const result = room.logic.create?.(zone.world, room.exposed, { creator, params });
         // Nothing waits for an async hook, but its failure is logged.
         room.run("create", () => result);
         hosting.populate(room, true);
@@ -85,7 +85,7 @@ export class Admissions {
     const refusal = room.refusal(characters);
     if (refusal) throw refusal;
     room.reserve(characters, !application.applicant);
-    this.moves.summon(room);
+    this.moves.summonToRoom(room);
     return { listing: listingOf(room.record), host: runtime.id };
   }
 
@@ -96,7 +96,7 @@ export class Admissions {
     const { shape } = catalog.entities.get("player");
     const state = shape.toObject(shape.fromStored(applicant.state).values);
     const ask = async (): Promise<unknown> =>
-      room.logic.mayJoin?.(room.zone.world, room.handle, { id, name, character, state, params, party });
+      room.logic.mayJoin?.(room.zone.world, room.exposed, { id, name, character, state, params, party });
     const allowed = await deadline(clock, MAY_JOIN_MS, ask(), () => {
       throw new Error(`It did not answer within ${MAY_JOIN_MS} ms.`);
     }).catch((error) => {

@@ -1,11 +1,11 @@
 import type { Peers } from "../../cluster/peers/peers.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Runtime } from "../../session/ports/runtime.js";
-import type { Admission, Application, Question, RoomMessages } from "../model/messages.js";
+import type { Admission, Application, RoomMessages, RoomQuestion } from "../model/messages.js";
 
 const KINDS = ["roomQuestion", "roomAnswer"] as const;
 
-type Answer = (question: Question, application: Application) => Promise<Admission | undefined>;
+type Answer = (question: RoomQuestion, application: Application) => Promise<Admission | undefined>;
 
 /** Questions to another shard, or to this one. An answer of undefined means: look again, and ask again. */
 export class Exchange {
@@ -17,7 +17,7 @@ export class Exchange {
     peers.answer(KINDS, (asked) => this.reply(asked));
   }
 
-  async ask(shard: string, question: Question, application: Application): Promise<Admission | undefined> {
+  async ask(shard: string, question: RoomQuestion, application: Application): Promise<Admission | undefined> {
     if (shard === this.runtime.id) return this.answerInTime(question, application);
     const peer = this.peers.get(shard);
     if (!peer?.responsive) return undefined;
@@ -26,7 +26,7 @@ export class Exchange {
     return answer?.admission;
   }
 
-  private async answerInTime(question: Question, application: Application): Promise<Admission | undefined> {
+  private async answerInTime(question: RoomQuestion, application: Application): Promise<Admission | undefined> {
     const late = this.runtime.status.ended || this.runtime.now() > application.until;
     return late ? undefined : this.answer(question, application);
   }

@@ -1,7 +1,7 @@
 import type { Handoff } from "../../cluster/handoff/handoff.js";
 import type { RoomArrivals } from "../../cluster/handoff/inbox.js";
 import type { PackedEntity } from "../../cluster/handoff/packed-entity.js";
-import type { Placement, RoomHosts } from "../../cluster/handoff/placement.js";
+import type { Placement, RoomLocator } from "../../cluster/handoff/placement.js";
 import type { Peer } from "../../cluster/peers/peer.js";
 import type { Peers } from "../../cluster/peers/peers.js";
 import type { Borders } from "../../cluster/regions/border.js";
@@ -34,7 +34,7 @@ interface Move {
 }
 
 /** Players on their way into rooms and back. The moves themselves are ordinary handoffs. */
-export class RoomMoves implements RoomHosts, RoomArrivals {
+export class RoomMoves implements RoomLocator, RoomArrivals {
   private readonly underway = new Map<ZoneEntity, Move>();
   /** What is to become of arrivals who were sent home because their room was not to be had. */
   private readonly turnedAway = new Map<number, { room: string; code: ErrorCode }>();
@@ -48,7 +48,7 @@ export class RoomMoves implements RoomHosts, RoomArrivals {
     private readonly directory: Pick<Directory, "find">,
     private readonly hosting: Pick<Hosting, "byId" | "typeOf" | "open">,
   ) {
-    peers.on("roomSummons", (summons, peer) => this.hearSummons(summons, peer.id));
+    peers.on("roomSummons", (summons, peer) => this.hearRoomSummons(summons, peer.id));
     peers.on("roomRelease", (release) => this.hearRelease(release));
   }
 
@@ -87,11 +87,11 @@ export class RoomMoves implements RoomHosts, RoomArrivals {
   }
 
   /** Repeated on every beat until they come, since a player may be between two shards. */
-  summon({ record }: HostedRoom): void {
+  summonToRoom({ record }: HostedRoom): void {
     const characters = record.seats.flatMap((seat) => (seat.summoned ? seat.character : []));
     if (characters.length === 0) return;
     const summons = { room: record.id, characters };
-    this.hearSummons(summons, this.runtime.id);
+    this.hearRoomSummons(summons, this.runtime.id);
     for (const peer of this.peers.all()) if (!peer.congested) peer.send("roomSummons", summons);
   }
 
@@ -163,7 +163,7 @@ export class RoomMoves implements RoomHosts, RoomArrivals {
     viewer?.notify(eventNotice(this.runtime.catalog, "$joinFailed", { code }));
   }
 
-  private hearSummons({ room, characters }: RoomMessages["roomSummons"], host: string): void {
+  private hearRoomSummons({ room, characters }: RoomMessages["roomSummons"], host: string): void {
     for (const character of characters) {
       const session = this.sessions.byCharacter.get(character);
       if (session?.state === "playing" && session.entity.zone.name !== room) this.start(session.entity, room, host);

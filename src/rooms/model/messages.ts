@@ -25,13 +25,13 @@ export interface DirectoryEntry {
   visible: boolean;
 }
 
-export type Question = "arrange" | "create" | "reserve";
+export type RoomQuestion = "arrange" | "create" | "reserve";
 
 /** What shards say to each other about rooms. */
 export interface RoomMessages {
   /** Changes to the rooms that the sender hosts, and the types that it can host. */
   rooms: { types: string[]; entries: DirectoryEntry[]; removed: string[] };
-  roomQuestion: { number: number; question: Question; application: Application };
+  roomQuestion: { number: number; question: RoomQuestion; application: Application };
   /** With neither an admission nor an error, the asker is to look again. */
   roomAnswer: { number: number; admission?: Admission; error?: { code: ErrorCode; message: string } };
   /** Whoever has these players is to send them to the sender's room. */

@@ -22,7 +22,7 @@ interface Call {
   failures: number;
 }
 
-/** Posts facts to one URL, signed as the Standard Webhooks specification says. */
+/** Posts events to one URL, signed as the Standard Webhooks specification says. */
 export class Webhooks {
   readonly totals = { delivered: 0, retried: 0, failed: 0, dropped: 0 };
   private readonly key: Buffer;

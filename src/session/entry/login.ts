@@ -137,7 +137,7 @@ export class Logins {
     const elsewhere = home ?? (router.closedBecause === "shutting_down" ? router.peerUrls()[0] : undefined);
     if (elsewhere) socket.redirect(elsewhere);
     if (!socket.open) return true;
-    this.checkRoom();
+    this.checkCapacity();
     sessions.joining++;
     try {
       return await this.claim(login, account, row, record);
@@ -166,7 +166,7 @@ export class Logins {
     return true;
   }
 
-  private checkRoom(): void {
+  private checkCapacity(): void {
     const { sessions, router } = this;
     const full = sessions.byId.size + sessions.joining >= this.runtime.settings.limits.players;
     const code = router.closedBecause ?? (full ? "shard_full" : undefined);

@@ -26,7 +26,7 @@ type WorldZone = EntityZone &
   HitZone &
   Pick<EntityTable, "add" | "find"> & {
     readonly host: Omit<HostServices, "log" | "counters">;
-    readonly room?: Pick<RoomLink, "handle">;
+    readonly room?: Pick<RoomLink, "exposed">;
     readonly stopped: boolean;
     readonly hooks: Pick<Hooks, "actor" | "warn">;
     readonly roster: Pick<Roster, "of">;
@@ -59,7 +59,7 @@ export class ZoneWorld {
   }
 
   get room(): Room | undefined {
-    return this.#zone.room?.handle;
+    return this.#zone.room?.exposed;
   }
 
   get rooms(): WorldRooms {
@@ -167,7 +167,7 @@ export class ZoneWorld {
   tell(target: Target, message: string, args: unknown, from?: Target): boolean {
     const letter = this.#letter(message, args, from);
     const entity = this.#zone.resolve(target);
-    return entity !== undefined && !entity.gone && this.#zone.host.post(entity, letter);
+    return entity !== undefined && !entity.gone && this.#zone.host.tell(entity, letter);
   }
 
   send(

@@ -54,7 +54,7 @@ export interface HostServices {
   /** Its chunk or owner changed, so it may belong on another shard. */
   displaced(entity: ZoneEntity): void;
 
-  post(target: ZoneEntity, letter: Letter): boolean;
+  tell(target: ZoneEntity, letter: Letter): boolean;
   mail(character: string, letter: Letter, keep: boolean): Promise<boolean>;
   transfer(entity: ZoneEntity, destination: Destination): void;
   kick(player: ZoneEntity, reason: string): void;
@@ -66,7 +66,7 @@ export interface WithHost<Used extends keyof HostServices> {
 
 /** What a zone that is a room tells that room. */
 export interface RoomLink {
-  readonly handle: Room;
+  readonly exposed: Room;
   /** The player's client has just been welcomed. */
   greet(player: ZoneEntity): void;
   /** The player is about to change zone or log out. */

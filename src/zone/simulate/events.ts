@@ -20,15 +20,15 @@ interface Listeners {
 export type EventZone = NearZone &
   Listeners &
   Pick<EntityTable, "players" | "removed" | "resolve"> &
-  WithHost<"post" | "effects"> & {
+  WithHost<"tell" | "effects"> & {
     /** Passes an event on to other shards' players: those of a group in any zone, or else those of this zone. */
     broadcast(group: string | undefined, letter: Letter, except: number): void;
   };
 
 /** Queues an event for one player, here or on the shard that runs them. */
-export function notify({ host }: WithHost<"post">, player: ZoneEntity, notice: EventNotice): void {
+export function notify({ host }: WithHost<"tell">, player: ZoneEntity, notice: EventNotice): void {
   if (player.viewer) player.viewer.notify(notice);
-  else if (player.isPlayer && player.isGhost) host.post(player, notice.letter);
+  else if (player.isPlayer && player.isGhost) host.tell(player, notice.letter);
   else if (player.isPlayer && !player.chunk && !player.gone)
     asSession(player).greetings = [...(player.greetings ?? []), notice];
 }

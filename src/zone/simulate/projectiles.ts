@@ -32,7 +32,7 @@ interface Flight {
 }
 
 type ProjectileZone = HitZone &
-  WithHost<"mintId" | "post" | "effects"> & { readonly hooks: Pick<Hooks, "run">; readonly sight: Pick<Sight, "sees"> };
+  WithHost<"mintId" | "tell" | "effects"> & { readonly hooks: Pick<Hooks, "run">; readonly sight: Pick<Sight, "sees"> };
 
 /** Shots that are not entities: clients hear of each once and fly it themselves, and this shard judges its hit. */
 export class Projectiles {

@@ -10,22 +10,22 @@ export interface StateHolder {
   willChange(index: number): void;
 }
 
-/** One handle per nested value, so that `===` and `indexOf` work on them. */
-const handles = new WeakMap<object, { holder: StateHolder; proxy: object }>();
+/** One proxy per nested value, so that `===` and `indexOf` work on them. */
+const proxies = new WeakMap<object, { holder: StateHolder; proxy: object }>();
 
 /**
  * What game code gets for a nested value: a proxy that checks and reports writes. It is bound to the value, not to
  * its position, so it follows an item through a sort, and once the value is replaced it no longer reaches the entity.
  */
-export function handleFor(holder: StateHolder, index: number, field: Field, value: unknown, path: string): unknown {
+export function proxyFor(holder: StateHolder, index: number, field: Field, value: unknown, path: string): unknown {
   if (typeof value !== "object" || value === null) return value;
-  const known = handles.get(value);
+  const known = proxies.get(value);
   if (known?.holder === holder) return known.proxy;
   // A proxy is no use to code that wants real bytes.
   if (value instanceof Uint8Array) return value.slice();
   const Traps = field.kind === "list" ? ListTraps : field.kind === "map" ? MapTraps : StructTraps;
   const proxy = new Proxy(value, new Traps(holder, index, field, path) as ProxyHandler<object>);
-  handles.set(value, { holder, proxy });
+  proxies.set(value, { holder, proxy });
   return proxy;
 }
 
@@ -54,7 +54,7 @@ abstract class Traps {
   }
 
   protected view(field: Field, value: unknown, step: string): unknown {
-    return typeof value === "object" ? handleFor(this.holder, this.index, field, value, this.path + step) : value;
+    return typeof value === "object" ? proxyFor(this.holder, this.index, field, value, this.path + step) : value;
   }
 
   protected willChange(): void {
