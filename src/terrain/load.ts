@@ -2,10 +2,11 @@ import { type FileHandle, open } from "node:fs/promises";
 import { hasPngSignature } from "fast-png";
 import { NinegridError } from "../game/errors.js";
 import type { Area } from "../game/geometry.js";
+import { type FileKind, HEAD_BYTES, isText, kindByContent, kindByName } from "./file-kinds.js";
 import { HeightField } from "./height-field.js";
 import { counted, type FileSettings, fillVoids, flipRows, type Heightmap, MAX_SIDE, refusal } from "./heightmap.js";
 import { meadow } from "./meadow.js";
-import { checkPngHeader, decodePng, PNG_HEAD_BYTES } from "./png.js";
+import { checkPngHeader, decodePng } from "./png.js";
 import { decodeRaw, rawShape } from "./raw.js";
 import type { TerrainSettings } from "./settings.js";
 import { flatTerrain, stretchedAxis, Terrain } from "./terrain.js";
@@ -13,17 +14,6 @@ import { flatTerrain, stretchedAxis, Terrain } from "./terrain.js";
 const MEADOW_HEIGHT = 40;
 /** More than the largest allowed image takes as uncompressed 16-bit RGBA. */
 const MAX_FILE_BYTES = 9 * MAX_SIDE ** 2;
-/** How files start that get mistaken for heightmaps. Any of them could have the size of a RAW square. */
-const OTHER_FILES: [string, string][] = [
-  ["version https://git-lfs", "a Git LFS pointer. Run `git lfs pull`."],
-  ["PK\x03\x04", "a zip archive. Unpack it first."],
-  ["\x1f\x8b\x08\x08", "a gzip archive. Unpack it first."],
-  ["\x1f\x8b\x08\x00", "a gzip archive. Unpack it first."],
-  ["II*\x00", "a TIFF image. Export it as 16-bit PNG or RAW."],
-  ["MM\x00*", "a TIFF image. Export it as 16-bit PNG or RAW."],
-  ["\xff\xd8\xff\xe0", "a JPEG image. Export it as 16-bit PNG or RAW."],
-  ["v/1\x01", "an OpenEXR image. Export it as 16-bit PNG or RAW."],
-];
 
 export async function loadTerrain(settings: TerrainSettings, world: Area, chunkSize: number): Promise<Terrain> {
   const { file, offset = 0 } = settings;
@@ -45,7 +35,7 @@ async function readHeightmap(settings: FileSettings): Promise<Heightmap> {
   try {
     handle = await open(settings.file);
     const { size } = await handle.stat();
-    const { buffer, bytesRead } = await handle.read(Buffer.alloc(PNG_HEAD_BYTES), 0, PNG_HEAD_BYTES, 0);
+    const { buffer, bytesRead } = await handle.read(Buffer.alloc(HEAD_BYTES), 0, HEAD_BYTES, 0);
     const decode = decoderFor(settings, buffer.subarray(0, bytesRead), size);
     return decode(await handle.readFile());
   } catch (error) {
@@ -71,11 +61,21 @@ function decoderFor(settings: FileSettings, head: Buffer, size: number): (bytes:
     checkPngHeader(settings, head);
     return (bytes) => decodePng(settings, bytes);
   }
-  const other = OTHER_FILES.find(([start]) => head.toString("latin1").startsWith(start));
-  if (other && (pngFormat || !format)) throw refusal(settings, `is ${other[1]}`);
+  const other = otherKind(file, head, size, format !== undefined && !pngFormat);
+  if (other) throw refusal(settings, `is ${other.name}. ${other.advice ?? "Export it as 16-bit PNG or RAW."}`);
   if (pngFormat || (!format && /\.png$/i.test(file))) {
     throw refusal(settings, "does not start as a PNG does. Export it again, or set terrain.format to what it is.");
   }
   const shape = rawShape(settings, size);
   return (bytes) => decodeRaw(settings, shape, bytes);
+}
+
+/** RAW has no header, so with `columns` nearly any file would pass for it. The weaker a sign, the more overrules it. */
+function otherKind(file: string, head: Buffer, size: number, saidToBeRaw: boolean): FileKind | undefined {
+  const kind = kindByContent(file, head, size);
+  if (kind && (kind.sure || !saidToBeRaw)) return kind;
+  const square = [1, 2].some((bytes) => Number.isInteger(Math.sqrt(size / bytes)));
+  if (isText(head) && !(square && (saidToBeRaw || /\.(raw|r\d+|hgt)$/i.test(file)))) return { name: "text" };
+  const named = saidToBeRaw || square ? undefined : kindByName(file);
+  return named && { ...named, name: `named as ${named.name}` };
 }

@@ -2,7 +2,7 @@ import { type DecodedPng, decode } from "fast-png";
 import { checkSides, type FileSettings, type Heightmap, refusal, unsignedScale } from "./heightmap.js";
 
 /** The signature and the header chunk. */
-export const PNG_HEAD_BYTES = 29;
+const PNG_HEAD_BYTES = 29;
 
 export function checkPngHeader(settings: FileSettings, head: Uint8Array): void {
   if (head.length < PNG_HEAD_BYTES)

@@ -27,7 +27,8 @@ export function rawShape(settings: FileSettings, size: number): RawShape {
   if (!Number.isInteger(columns)) {
     const side = Math.ceil(columns);
     const expected = `${side} by ${side} would be ${counted(side * side * bytes)} bytes`;
-    const advice = "If it is cut short, export it again; otherwise set terrain.columns or terrain.format.";
+    const advice =
+      "If it is cut short or has a header, export it again; otherwise set terrain.columns or terrain.format.";
     throw refusal(settings, `${has} a square of ${samples}: ${expected}. ${advice}`);
   }
   const rows = size / bytes / columns;
