@@ -4,7 +4,7 @@
  */
 const ORDER = {
   src: `cli > testing > server > shard > rooms > cluster > session > persistence > zone > client
-    > movement > terrain > quadtree > aoi > protocol > game > base`,
+    > level > movement > terrain > quadtree > aoi > protocol > game > base`,
   "src/cli": "bots",
   "src/server": "http > content > net > observe > config",
   "src/shard": "admin",
@@ -14,6 +14,7 @@ const ORDER = {
   "src/persistence": "records > journal > redis > embedded > memory > contract",
   "src/zone": "api > replicate > simulate > entities > contract",
   "src/client": "rooms > terrain > content > control > view > net > contract",
+  "src/level": "gltf > tiled > reading > contract",
 };
 
 /** The only files that may import each other, by types alone. A circle has at most 3. */

@@ -4,6 +4,7 @@ export const ERRORS = {
   invalid_game: "The game's declarations or logic are wrong.",
   invalid_value: "A value does not fit its field or argument.",
   invalid_terrain: "A heightmap cannot be read as configured.",
+  invalid_level: "A level's file is damaged, unsupported or too large, or names a file that is missing.",
   invalid_request: "An HTTP request is wrong.",
   internal_error: "A request met a fault in the server. Its log has the cause.",
   not_found: "There is no such zone, chunk, file, shard or player.",

@@ -1,3 +1,4 @@
+export type { Marker } from "../level/contract/level.js";
 export type { AnyEntity, Audience, Entity, Player, World } from "../zone/contract/api.js";
 export type { Logic, ProjectileHit, ZoneLogic } from "../zone/contract/logic.js";
 export type { Applicant, Room, RoomChange, RoomLogic } from "../zone/contract/room-api.js";

@@ -5,9 +5,8 @@ import type { Bus, Store } from "../persistence/contract/store.js";
 import type { Authenticate } from "../session/ports/connection.js";
 import type { ShardSettings } from "../session/ports/runtime.js";
 import type { WebhookEvent } from "../session/ports/webhook-events.js";
-import type { Terrain } from "../terrain/terrain.js";
 import type { Logic } from "../zone/contract/logic.js";
-import type { ZoneSettings } from "../zone/contract/settings.js";
+import type { ZoneMap } from "../zone/zone.js";
 
 /** Everything that a shard takes from the world outside it. */
 export interface ShardOptions {
@@ -19,7 +18,7 @@ export interface ShardOptions {
   logic: Logic<AnyGame>;
   settings: ShardSettings;
   /** Always has `main`. */
-  zones: Record<string, { settings: ZoneSettings; terrain: Terrain }>;
+  zones: Record<string, Omit<ZoneMap, "name" | "logic">>;
   store: Store;
   bus: Bus;
   clock: Clock;

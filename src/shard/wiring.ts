@@ -96,6 +96,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const logins = new Logins(runtime, storage, zones, sessions, router, options.authenticate);
   const sockets = new ClientSockets(runtime, journal, (socket, hello) => logins.run(socket, hello));
 
+  const levels = Object.fromEntries([...zones.maps].map(([zone, { level }]) => [zone, level?.hash ?? null]));
   const card = (): ShardCard => ({
     format: RECORD_FORMAT,
     name: runtime.name,
@@ -107,6 +108,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     overloaded: ticker.overloaded,
     entityTypes: runtime.catalog.entities.list.map((kind) => kind.name),
     zones: Object.fromEntries([...borders].map(([zone, border]) => [zone, border.card()])),
+    levels,
   });
   const heartbeat = new Heartbeat(runtime, storage, worldClock, membership, regions, recovery, populator, card);
   const openZones = (): void => {

@@ -17,11 +17,11 @@ import { VirtualClock } from "./virtual-clock.js";
 
 /** Longer than any deadline of the server or the SDK. */
 const SETTLE_MS = 120_000;
-const FLAT: ConfigInput = { terrain: { type: "flat" } };
+const FLAT: ConfigInput["terrain"] = { type: "flat" };
 
 export interface TestWorldOptions<G extends AnyGame> {
   logic?: Logic<G>;
-  /** As for `serve`, except that the terrain defaults to flat. */
+  /** As for `serve`, except that the terrain of a zone without a level defaults to flat. */
   config?: ConfigInput;
   shards?: number;
   seed?: number;
@@ -85,7 +85,7 @@ export interface TestWorld<G extends AnyGame> {
 
 /** Runs a game on real shards with real clients, on one virtual clock. The same seed gives the same run. */
 export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOptions<G> = {}): Promise<TestWorld<G>> {
-  const config = resolveConfig({ ...FLAT, ...options.config });
+  const config = resolveConfig(options.config, FLAT);
   const clock = new VirtualClock();
   const random = seededRandom(options.seed ?? 1);
   const network = { rttMs: 0, jitterMs: 0, drops: 0, ...options.network };
@@ -132,7 +132,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
   }
 
   async function shardOptions<H extends AnyGame>(build: Build<H>): Promise<Cluster["options"]> {
-    const own = build.config ? resolveConfig({ ...FLAT, ...build.config }) : config;
+    const own = build.config ? resolveConfig(build.config, FLAT) : config;
     return {
       game: build.game ?? game,
       logic: (build.logic ?? options.logic ?? {}) as unknown as Logic<AnyGame>,

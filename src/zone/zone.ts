@@ -1,5 +1,6 @@
 import { ChunkGrid, type ChunkPosition } from "../aoi/chunk-grid.js";
 import { NinegridError } from "../game/errors.js";
+import type { Level } from "../level/contract/level.js";
 import { Obstacles } from "../movement/boxes.js";
 import { Physics } from "../movement/physics.js";
 import type { Terrain } from "../terrain/terrain.js";
@@ -34,6 +35,7 @@ export interface ZoneMap {
   name: string;
   settings: ZoneSettings;
   terrain: Terrain;
+  level?: Level;
   logic: ZoneLogic;
 }
 

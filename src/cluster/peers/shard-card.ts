@@ -1,7 +1,7 @@
 import { NinegridError } from "../../game/errors.js";
 import { RECORD_FORMAT } from "../../persistence/records/entity-record.js";
 import type { ShardStatus } from "../../session/ports/runtime.js";
-import type { ZoneSettings } from "../../zone/contract/settings.js";
+import type { ZoneMap } from "../../zone/zone.js";
 
 export interface ZoneCard {
   /** The settings on which all shards of a zone must agree. */
@@ -26,10 +26,15 @@ export interface ShardCard {
   overloaded: boolean;
   entityTypes: string[];
   zones: Record<string, ZoneCard>;
+  /** The hash of each zone's level or null, types of room included. Builds from before levels leave it out. */
+  levels?: Record<string, string | null>;
 }
 
-export function shapeOf({ world, aoi, tickMs }: ZoneSettings, regionChunks: number): ZoneCard["shape"] {
+export function shapeOf({ settings, level }: ZoneMap, regionChunks: number): ZoneCard["shape"] {
+  const { world, aoi, tickMs } = settings;
   return {
+    // A build from before levels refuses a key that it lacks, as it should only where there is one.
+    ...(level && { level: level.hash }),
     world: [world.min.x, world.min.z, world.max.x, world.max.z],
     tickMs,
     "aoi.chunkSize": aoi.chunkSize,
@@ -40,14 +45,17 @@ export function shapeOf({ world, aoi, tickMs }: ZoneSettings, regionChunks: numb
 }
 
 export function assertCompatible(mine: ShardCard, theirs: ShardCard): void {
-  const refuse = (setting: string, here: unknown, there: unknown): never => {
+  const refuse = (setting: string, here: unknown, there: unknown, advice = "Make them agree"): never => {
     const values = `${JSON.stringify(here)} here and ${JSON.stringify(there)} on the running shard ${theirs.name}`;
-    throw new NinegridError(
-      "incompatible_world",
-      `${setting} is ${values}. Make them agree, or use another namespace.`,
-    );
+    throw new NinegridError("incompatible_world", `${setting} is ${values}. ${advice}, or use another namespace.`);
   };
   if (theirs.format !== RECORD_FORMAT) refuse("The stored format", RECORD_FORMAT, theirs.format);
+  for (const [zone, here] of Object.entries(mine.levels ?? {})) {
+    const there = theirs.levels?.[zone] ?? null;
+    if (here !== there && (zone in theirs.zones || zone in (theirs.levels ?? {}))) {
+      refuse(`level of the zone ${zone}`, here, there, "To change a level, first stop every shard");
+    }
+  }
   for (const [zone, { shape }] of Object.entries(mine.zones)) {
     for (const [key, there] of Object.entries(theirs.zones[zone]?.shape ?? {})) {
       if (JSON.stringify(shape[key]) !== JSON.stringify(there)) refuse(`${key} of the zone ${zone}`, shape[key], there);

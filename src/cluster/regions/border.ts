@@ -121,7 +121,7 @@ export class Border {
         loads[region] = (loads[region] ?? 0) + (isPlayer ? 1 : NPC_LOAD);
       }
     }
-    const shape = shapeOf(zone.settings, this.runtime.settings.cluster.regionChunks);
+    const shape = shapeOf(zone.map, this.runtime.settings.cluster.regionChunks);
     return { shape, columns: grid.columns, rows: grid.rows, loads };
   }
 }

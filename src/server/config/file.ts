@@ -27,7 +27,7 @@ export function anchorPaths(layer: Layer, folder: string): Layer {
   const anchored = structuredClone(layer);
   for (const key of ["dataDir", "content", "static"]) anchor(anchored, key);
   for (const zone of [anchored, ...Object.values(isLayer(anchored.zones) ? anchored.zones : {})]) {
-    if (isLayer(zone)) anchor(zone.terrain, "file");
+    if (isLayer(zone)) for (const source of [zone.terrain, zone.level]) anchor(source, "file");
   }
   return anchored;
 }

@@ -3,7 +3,7 @@ import { NinegridError } from "../../game/errors.js";
 import type { ShardSettings } from "../../session/ports/runtime.js";
 import { type Layer, toLayer } from "./layers.js";
 import { type Config, type ConfigInput, configSchema } from "./schema.js";
-import { checkZones, inheritZones } from "./zones.js";
+import { checkZones, inheritZones, leaveWorldsToLevels } from "./zones.js";
 
 export type { Config, ConfigInput } from "./schema.js";
 export { loadZones } from "./zones.js";
@@ -28,11 +28,16 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a set of keys and values",
 };
 
-/** Checks a config and fills in its defaults. Reads no file and no variable. */
-export function resolveConfig(partial: ConfigInput | Layer = {}): Config {
-  const result = configSchema.safeParse(inheritZones(toLayer(partial)), { reportInput: true, error: wording });
+/**
+ * Checks a config and fills in its defaults. Reads no file and no variable. `usualTerrain` is for zones that have
+ * neither a terrain nor a level.
+ */
+export function resolveConfig(partial: ConfigInput | Layer = {}, usualTerrain?: ConfigInput["terrain"]): Config {
+  const given = inheritZones(toLayer(partial), usualTerrain);
+  const result = configSchema.safeParse(given, { reportInput: true, error: wording });
   if (!result.success) throw new NinegridError("invalid_config", describe(result.error.issues[0]));
-  const config = result.data;
+  const config: Config = result.data;
+  leaveWorldsToLevels(config, given);
   if (config.auth.secret && config.auth.jwksUrl) {
     throw new NinegridError("invalid_config", "auth: set either secret or jwksUrl, not both.");
   }

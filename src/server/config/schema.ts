@@ -1,9 +1,11 @@
 import proxyAddr from "proxy-addr";
 import { z } from "zod";
+import type { Area } from "../../game/geometry.js";
+import { levelSchema } from "../../level/contract/settings.js";
 import { terrainSchema } from "../../terrain/settings.js";
 
 /** Positions travel as 32-bit counts of 1/64 m. */
-const MAX_METRES = 10_000_000;
+export const MAX_METRES = 10_000_000;
 
 const metres = z.number().min(-MAX_METRES).max(MAX_METRES);
 const point = z.strictObject({ x: metres, z: metres });
@@ -71,6 +73,7 @@ const zoneShape = {
     .strictObject({ min: point.default({ x: -1024, z: -1024 }), max: point.default({ x: 1024, z: 1024 }) })
     .prefault({}),
   terrain: terrainSchema,
+  level: levelSchema.optional(),
   aoi: aoi.prefault({}),
   movement: movement.prefault({}),
   obstacles: z.array(box).default([]),
@@ -144,8 +147,11 @@ export const configSchema = z.strictObject({
   zones: z.record(identifier, zone).default({}),
 });
 
+/** In a zone with a level, a corner that was not given is known only once the level is loaded. */
+type OpenWorld<Zone> = Omit<Zone, "world"> & { world: Partial<Area> };
+
 /** The config with every default filled in. */
-export type Config = z.output<typeof configSchema>;
+export type Config = OpenWorld<Omit<z.output<typeof configSchema>, "zones">> & { zones: Record<string, ZoneConfig> };
 /** The config as it is written: every key is optional. */
 export type ConfigInput = z.input<typeof configSchema>;
-export type ZoneConfig = z.output<typeof zone>;
+export type ZoneConfig = OpenWorld<z.output<typeof zone>>;

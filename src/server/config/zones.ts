@@ -1,30 +1,41 @@
 import { NinegridError } from "../../game/errors.js";
-import type { Box } from "../../game/geometry.js";
+import type { Area, Box } from "../../game/geometry.js";
+import type { ShardOptions } from "../../shard/options.js";
 import { loadTerrain } from "../../terrain/load.js";
-import type { Terrain } from "../../terrain/terrain.js";
-import type { ZoneSettings } from "../../zone/contract/settings.js";
 import { isLayer, type Layer, merge } from "./layers.js";
-import { type Config, usualRooms, type ZoneConfig } from "./schema.js";
+import { areasOf, groundOf, loadZoneLevel, withLevelDefaults } from "./levels.js";
+import { type Config, type ConfigInput, MAX_METRES, usualRooms, type ZoneConfig } from "./schema.js";
 
 const MAX_REGIONS = 65_536;
 
 /** Gives each entry of `zones` the top level's settings for whatever it leaves out. */
-export function inheritZones(layer: Layer): Layer {
-  if (!isLayer(layer.zones)) return layer;
-  const { tickMs, world, terrain, aoi, movement } = layer;
-  const zones = Object.entries(layer.zones).map(([name, zone]) => [
-    name,
-    isLayer(zone) ? { terrain, ...merge({ tickMs, world, aoi, movement }, zone) } : zone,
-  ]);
-  return { ...layer, zones: Object.fromEntries(zones) };
+export function inheritZones(layer: Layer, usualTerrain?: Layer): Layer {
+  const { tickMs, world, terrain = usualTerrain, aoi, movement } = layer;
+  const inherit = (zone: Layer): Layer => ({
+    terrain,
+    // The top level's world and terrain are another place than a zone's own level.
+    ...withLevelDefaults(merge({ tickMs, aoi, movement }, zone.level ? {} : { world }, zone)),
+  });
+  const main = { terrain, ...withLevelDefaults(layer) };
+  if (!isLayer(layer.zones)) return main;
+  const zones = Object.entries(layer.zones).map(([name, zone]) => [name, isLayer(zone) ? inherit(zone) : zone]);
+  return { ...main, zones: Object.fromEntries(zones) };
+}
+
+/** Takes the schema's default corners back out of each zone that has a level. `given` is what the schema read. */
+export function leaveWorldsToLevels(config: Config, given: Layer): void {
+  const { world, zones = {} } = given as ConfigInput;
+  if (config.level) config.world = world ?? {};
+  for (const [name, zone] of Object.entries(config.zones)) if (zone.level) zone.world = zones[name].world ?? {};
 }
 
 function zonesOf(config: Config): Map<string, ZoneConfig> {
-  const { tickMs, world, terrain, aoi, movement, obstacles, areas } = config;
+  const { tickMs, world, terrain, level, aoi, movement, obstacles, areas } = config;
   const main = {
     tickMs,
     world,
     terrain,
+    level,
     aoi,
     movement,
     obstacles,
@@ -41,19 +52,14 @@ export function checkZones(config: Config): void {
   if ("main" in config.zones) refuse("zones.main", "the top level describes the zone main. Move these settings there");
   const zones = zonesOf(config);
   for (const [name, zone] of zones) {
-    const at = name === "main" ? "" : `zones.${name}.`;
-    const { world, aoi } = zone;
-    if (world.min.x >= world.max.x || world.min.z >= world.max.z) {
-      refuse(`${at}world`, "min must be below max on both x and z");
-    }
+    const at = prefixOf(name);
+    const {
+      world: { min, max },
+      aoi,
+    } = zone;
+    if (min && max) checkWorld(`${at}world`, { min, max }, aoi.chunkSize * config.cluster.regionChunks);
     if (aoi.hysteresis >= aoi.chunkSize / 2) {
       refuse(`${at}aoi.hysteresis`, `must be below half a chunk (${aoi.chunkSize / 2} m), but is ${aoi.hysteresis}`);
-    }
-    const side = aoi.chunkSize * config.cluster.regionChunks;
-    const across = (axis: "x" | "z"): number => Math.ceil(world.max[axis] / side) - Math.floor(world.min[axis] / side);
-    const regions = across("x") * across("z");
-    if (regions > MAX_REGIONS) {
-      refuse(`${at}world`, `has ${regions} regions, and the limit is ${MAX_REGIONS}. Raise cluster.regionChunks`);
     }
     for (const [index, box] of zone.obstacles.entries()) checkBox(`${at}obstacles.${index}`, box);
     for (const [index, area] of zone.areas.entries()) {
@@ -68,6 +74,20 @@ export function checkZones(config: Config): void {
   }
 }
 
+function prefixOf(zone: string): string {
+  return zone === "main" ? "" : `zones.${zone}.`;
+}
+
+function checkWorld(where: string, { min, max }: Area, regionSide: number): void {
+  if (min.x >= max.x || min.z >= max.z) refuse(where, "min must be below max on both x and z");
+  if (Math.max(-min.x, -min.z, max.x, max.z) > MAX_METRES) refuse(where, `must lie within ${MAX_METRES} m of zero`);
+  const across = (axis: "x" | "z"): number => Math.ceil(max[axis] / regionSide) - Math.floor(min[axis] / regionSide);
+  const regions = across("x") * across("z");
+  if (regions > MAX_REGIONS) {
+    refuse(where, `has ${regions} regions, and the limit is ${MAX_REGIONS}. Raise cluster.regionChunks`);
+  }
+}
+
 function checkBox(where: string, { min, max }: Box): void {
   if (min.x > max.x || min.z > max.z || (min.y ?? -Infinity) > (max.y ?? Infinity)) {
     refuse(where, "min must not be above max on any axis");
@@ -78,11 +98,17 @@ function refuse(where: string, problem: string): never {
   throw new NinegridError("invalid_config", `${where}: ${problem}.`);
 }
 
-/** Each zone's settings and terrain, `main` first. */
-export async function loadZones(config: Config): Promise<Record<string, { settings: ZoneSettings; terrain: Terrain }>> {
-  const loading = [...zonesOf(config)].map(async ([name, { terrain, ...settings }]) => [
-    name,
-    { settings, terrain: await loadTerrain(terrain, settings.world, settings.aoi.chunkSize) },
-  ]);
-  return Object.fromEntries(await Promise.all(loading));
+/** Each zone's settings, terrain and level, `main` first. One at a time, so that their peaks of memory do not add up. */
+export async function loadZones(config: Config): Promise<ShardOptions["zones"]> {
+  const zones: ShardOptions["zones"] = {};
+  for (const [name, { terrain, level: source, ...zone }] of zonesOf(config)) {
+    const { aoi, movement } = zone;
+    const level = source && (await loadZoneLevel(source, movement));
+    const world = { ...(level && groundOf(level)), ...zone.world } as Area;
+    if (source)
+      checkWorld(`${prefixOf(name)}world, from ${source.file}`, world, aoi.chunkSize * config.cluster.regionChunks);
+    const settings = { ...zone, world, areas: [...zone.areas, ...(level ? areasOf(level) : [])] };
+    zones[name] = { settings, terrain: await loadTerrain(terrain, world, aoi.chunkSize), level };
+  }
+  return zones;
 }

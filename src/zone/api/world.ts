@@ -1,6 +1,7 @@
 import { checkOptions, misfit } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
+import type { Level, Marker } from "../../level/contract/level.js";
 import type { Audience, Filter, HitFilter, LaunchOptions, RayHit, SpawnOptions, Target } from "../contract/api.js";
 import { checkPlace, checkVector, finite, idOf, label } from "../contract/checks.js";
 import type { Letter } from "../contract/letter.js";
@@ -27,6 +28,7 @@ type WorldZone = EntityZone &
   Pick<EntityTable, "add" | "find"> & {
     readonly host: Omit<HostServices, "log" | "counters">;
     readonly room?: Pick<RoomLink, "exposed">;
+    readonly map: { level?: Pick<Level, "markers"> };
     readonly stopped: boolean;
     readonly hooks: Pick<Hooks, "actor" | "warn">;
     readonly roster: Pick<Roster, "of">;
@@ -68,6 +70,13 @@ export class ZoneWorld {
 
   random(): number {
     return this.#zone.host.random();
+  }
+
+  markers(type?: string): Marker[] {
+    if (type !== undefined && typeof type !== "string") throw misfit("type", "text", type);
+    const markers = this.#zone.map.level?.markers ?? [];
+    // Copies, or a change to one would reach this shard's other rooms and no other shard.
+    return structuredClone(markers.filter((marker) => type === undefined || marker.type === type));
   }
 
   heightAt(x: number, z: number): number {

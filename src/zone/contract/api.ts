@@ -11,6 +11,7 @@ import type {
   StateOf,
 } from "../../game/define-game.js";
 import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
+import type { Marker } from "../../level/contract/level.js";
 import type { Room, WorldRooms } from "./room-api.js";
 
 /** Who is shown an entity: viewers of its chunk, those of them whom `logic.visibleTo` allows, or the whole zone. */
@@ -138,6 +139,8 @@ export interface World<G extends AnyGame = AnyGame> {
   readonly room: Room | undefined;
   readonly rooms: WorldRooms;
   random(): number;
+  /** The places marked in the zone's level, of one type or of all, in the order of the file. */
+  markers(type?: string): Marker[];
   heightAt(x: number, z: number): number;
 
   spawn<T extends Exclude<EntityType<G>, "player">>(type: T, options: SpawnOptions<StateOf<G, T>>): Entity<G, T>;

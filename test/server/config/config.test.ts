@@ -21,7 +21,7 @@ test("docs/config.md lists every setting with its real default", () => {
     .matchAll(/^\| `([\w.]+)` +\| (?:`(.*?)`)? *\|/gm);
   const documented = Object.fromEntries(Array.from(rows, ([, key, value]) => [key, value && parse(value)]));
   const defaults = resolveConfig();
-  const real = settingPaths().map((path) => [path.join("."), path.reduce((at, key) => at[key], defaults as never)]);
+  const real = settingPaths().map((path) => [path.join("."), path.reduce((at, key) => at?.[key], defaults as never)]);
   expect(documented).toStrictEqual(Object.fromEntries(real));
 });
 
