@@ -16,6 +16,7 @@ import { Populator } from "../cluster/regions/populator.js";
 import { Regions } from "../cluster/regions/regions.js";
 import { RECORD_FORMAT } from "../persistence/records/entity-record.js";
 import { GameRecords } from "../persistence/records/game-records.js";
+import { RecordRows } from "../persistence/records/record-rows.js";
 import { worldRooms } from "../rooms/api/world-rooms.js";
 import { Logins } from "../session/entry/login.js";
 import { ClientSockets } from "../session/ports/client-sockets.js";
@@ -85,7 +86,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox);
   const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
 
-  const records = new GameRecords(store, journal, commit, runtime.catalog, runtime.logic);
+  const records = new GameRecords(new RecordRows(store, journal, runtime.catalog, runtime.logic), journal, commit);
   const roomsOf = (zone: Zone): WorldRooms => worldRooms(rooms, zone);
   const zoneHost = new ShardZoneHost(runtime, commit, records, borders, sessions, placement, game, roomsOf);
   const ticker = new Ticker(runtime);
