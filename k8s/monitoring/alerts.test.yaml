@@ -60,6 +60,20 @@ tests:
           - exp_labels: { severity: critical, instance: a }
             exp_annotations: { summary: "a skips ticks and turns logins away. Add shards, or find the slow phase." }
 
+  - name: a link that stays broken splits the world, and one that mends does not
+    interval: 15s
+    input_series:
+      - { series: 'ninegrid_broken_links{instance="a"}', values: 0x8 1x30 }
+      - { series: 'ninegrid_broken_links{instance="b"}', values: 0x12 1 0x25 }
+    alert_rule_test:
+      - { eval_time: 2m, alertname: NinegridLinkBroken, exp_alerts: [] }
+      - eval_time: 5m
+        alertname: NinegridLinkBroken
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              { summary: "a cannot exchange messages with another shard, so the world is split. Read its log." }
+
   - name: only the busy shard is named
     interval: 15s
     input_series:

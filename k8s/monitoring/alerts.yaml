@@ -31,6 +31,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} skips ticks and turns logins away. Add shards, or find the slow phase."
 
+      - alert: NinegridLinkBroken
+        # A link that keeps breaking is mended for moments in between.
+        expr: avg_over_time(ninegrid_broken_links[2m]) > 0.5
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} cannot exchange messages with another shard, so the world is split. Read its log."
+
       - alert: NinegridTickLoadHigh
         expr: avg_over_time(ninegrid_tick_load[5m]) > 0.7
         for: 5m

@@ -100,6 +100,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const levels = Object.fromEntries([...zones.maps].map(([zone, { level }]) => [zone, level?.hash ?? null]));
   const card = (): ShardCard => ({
     format: RECORD_FORMAT,
+    revision: 1,
     name: runtime.name,
     url: options.url,
     boot: runtime.boot,

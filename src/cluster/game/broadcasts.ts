@@ -4,6 +4,7 @@ import type { Runtime } from "../../session/ports/runtime.js";
 import { type EventNotice, noticeOfLetter } from "../../zone/contract/notices.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import type { Zone } from "../../zone/zone.js";
+import type { Peer } from "../peers/peer.js";
 import type { Broadcast } from "../peers/peer-messages.js";
 import type { Peers } from "../peers/peers.js";
 
@@ -24,11 +25,13 @@ interface Remembered extends Broadcast {
  */
 export class Broadcasts {
   private readonly latest: BroadcastMarks = {};
+  /** Peers that missed the latest broadcast. */
+  private readonly missing = new WeakSet<Peer>();
   private recent: Remembered[] = [];
   private readonly brought = new WeakMap<ZoneEntity, BroadcastMarks>();
 
   constructor(
-    private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog">,
+    private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog" | "log">,
     private readonly peers: Peers,
     private readonly zones: LocalZones,
   ) {
@@ -37,9 +40,20 @@ export class Broadcasts {
 
   /** The players of `source` have had it already. */
   send(event: Omit<Broadcast, "number">, source: Zone): void {
-    const { id } = this.runtime;
+    const { id, log } = this.runtime;
     const broadcast = { ...event, number: (this.latest[id] ?? 0) + 1 };
-    for (const peer of this.peers.all()) if (!peer.congested) peer.send("broadcast", broadcast);
+    for (const peer of this.peers.all()) {
+      if (!peer.blocked) {
+        peer.send("broadcast", broadcast);
+        this.missing.delete(peer);
+      } else if (!this.missing.has(peer)) {
+        this.missing.add(peer);
+        log.warn(
+          { peer: peer.card.name },
+          "Events for a zone or group are dropped for a shard that is not taking them",
+        );
+      }
+    }
     this.hear(broadcast, id, source);
   }
 

@@ -1,3 +1,4 @@
+import { runsOf } from "../../base/runs.js";
 import { SetMap } from "../../base/set-map.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Commit } from "../../persistence/records/commit.js";
@@ -14,7 +15,11 @@ import type { Peer } from "../peers/peer.js";
 import type { NumberedLetter, PeerMessages } from "../peers/peer-messages.js";
 import type { Peers } from "../peers/peers.js";
 
-const MOST_WAITING = 10_000;
+/** For one target. A tell can be refused to its sender's face, while an event's limit only guards memory. */
+const MOST_WAITING = { message: 10_000, event: 1_000_000, kick: Number.POSITIVE_INFINITY };
+/** A target's letters go about this many characters at a time. */
+const OFFER_SIZE = 1024 * 1024;
+const LOG_GAP_MS = 1000;
 /** A target that no shard has owned for this long has despawned or logged out. */
 const GIVE_UP_MS = 10_000;
 const DEPARTURE_MEMORY_MS = 30_000;
@@ -24,6 +29,7 @@ interface Pending {
   target: number;
   zone: Zone;
   letters: NumberedLetter[];
+  counts: Record<Letter["kind"], number>;
   /** The shard to try next, if the target's ghost says nothing newer. */
   hint: string | undefined;
   /** The shard that has been sent them and has not answered. */
@@ -41,9 +47,11 @@ export class Tells {
   private readonly due = new SetMap<Zone, Pending>();
   private readonly departures = new Map<number, { to: string; at: number }>();
   private numbered = 0;
+  private readonly refused = new Map<Letter["kind"], { target: number; name: string; times: number }>();
+  private loggedAt = Number.NEGATIVE_INFINITY;
 
   constructor(
-    private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog">,
+    private readonly runtime: Pick<Runtime, "id" | "clock" | "catalog" | "log">,
     private readonly commit: Pick<Commit, "later">,
     private readonly peers: Pick<Peers, "get" | "has" | "on">,
     private readonly zones: LocalZones,
@@ -59,7 +67,11 @@ export class Tells {
   }
 
   send(target: ZoneEntity, letter: Letter): boolean {
-    if ((this.byTarget.get(target.id)?.letters.length ?? 0) >= MOST_WAITING) return false;
+    const { kind, name } = letter;
+    if ((this.byTarget.get(target.id)?.counts[kind] ?? 0) >= MOST_WAITING[kind]) {
+      this.refused.set(kind, { target: target.id, name, times: (this.refused.get(kind)?.times ?? 0) + 1 });
+      return false;
+    }
     this.commit.later(() => this.queue(target, letter));
     return true;
   }
@@ -70,11 +82,13 @@ export class Tells {
       target: id,
       zone: zoneOf(target),
       letters: [],
+      counts: { message: 0, event: 0, kick: 0 },
       hint: ghostOf,
       sentTo: undefined,
       missingSince: undefined,
     };
     pending.letters.push([++this.numbered, letter]);
+    pending.counts[letter.kind]++;
     this.byTarget.set(id, pending);
     this.due.add(pending.zone, pending);
   }
@@ -108,7 +122,7 @@ export class Tells {
       const { target, letters } = pending;
       const guesses = [pending.hint, zone.entities.get(target)?.ghostOf, this.departures.get(target)?.to];
       pending.sentTo = guesses.map((shard) => this.peers.get(shard)).find((peer) => peer !== undefined);
-      pending.sentTo?.send("letters", { target, letters });
+      pending.sentTo?.send("letters", { target, letters: firstOffer(letters) });
       if (pending.sentTo) continue;
       pending.missingSince ??= clock.now();
       if (guesses.every((shard) => shard === undefined) || clock.now() - pending.missingSince > GIVE_UP_MS)
@@ -133,6 +147,13 @@ export class Tells {
       if (now - at < DEPARTURE_MEMORY_MS) break;
       this.departures.delete(id);
     }
+    if (this.refused.size === 0 || now - this.loggedAt < LOG_GAP_MS) return;
+    this.loggedAt = now;
+    for (const [kind, { name, ...refused }] of this.refused) {
+      const what = kind === "message" ? "Tells were refused" : "Events were dropped";
+      this.runtime.log.warn({ ...refused, [kind]: name }, `${what}: ${MOST_WAITING[kind]} already wait for one entity`);
+    }
+    this.refused.clear();
   }
 
   private find({ zone, target }: Pending): ZoneEntity | undefined {
@@ -168,6 +189,7 @@ export class Tells {
     // With no better hint the same shard is asked again: the target may be in its inbox.
     pending.hint = hint ?? (upTo === 0 && pending.zone.entities.has(target) ? undefined : pending.sentTo.id);
     pending.sentTo = undefined;
+    for (const [number, { kind }] of pending.letters) if (number <= upTo) pending.counts[kind]--;
     pending.letters = pending.letters.filter(([number]) => number > upTo);
     pending.missingSince = upTo > 0 ? undefined : (pending.missingSince ?? now);
     if (pending.letters.length === 0 || now - (pending.missingSince ?? now) > GIVE_UP_MS) this.close(pending);
@@ -192,4 +214,10 @@ export class Tells {
       }
     }
   }
+}
+
+function firstOffer(letters: NumberedLetter[]): NumberedLetter[] {
+  if (letters.length === 1) return letters;
+  const [first] = runsOf(letters, OFFER_SIZE, (letter) => JSON.stringify(letter).length);
+  return first;
 }

@@ -41,6 +41,8 @@ export interface Broadcast {
 
 /** What shards say to each other. A shard ignores a kind that it does not know. Rooms add kinds of their own. */
 export interface PeerMessages {
+  /** A piece of the JSON of a long message. */
+  part: { text: string; last: boolean };
   /** The regions that the sender takes entities for, and those near which it also wants ghosts. */
   interest: { zone: string; version: number; hosting: number[]; watching: number[] };
   ghosts: GhostNews & { zone: string };

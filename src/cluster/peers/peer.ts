@@ -1,12 +1,22 @@
 import type { Clock } from "../../base/clock.js";
 import type { Bus } from "../../persistence/contract/store.js";
 import type { PeerMessages } from "./peer-messages.js";
+import { PeerOutbox, SMALLEST_WINDOW } from "./peer-outbox.js";
 import type { ShardCard } from "./shard-card.js";
 
 /** Each side speaks at least every beat, so this long without a word means that it is dead or cut off. */
 const SILENT_MS = 1500;
 const CONGESTED_MS = 2000;
-const RESEND_GAP_MS = 100;
+const BROKEN_MS = 5000;
+/**
+ * What all other shards together may have on its way to one, in characters of at most 3 bytes. By default Redis cuts
+ * off a subscriber that is 32 MB behind, or 8 MB for a minute.
+ */
+const SHARED_WINDOW = 4 * 1024 * 1024;
+/** Less than any window, so that a sender never waits for a beat. */
+const CONFIRM_EVERY = SMALLEST_WINDOW / 2;
+const LONGEST_PART = SMALLEST_WINDOW;
+const MOST_QUEUED = 64 * 1024 * 1024;
 
 export type PeerMessage = { [K in keyof PeerMessages]: [K, PeerMessages[K]] }[keyof PeerMessages];
 
@@ -25,14 +35,14 @@ export const channelOf = (shard: string): string => `shard:${shard}`;
 
 /** Another live shard. Pub/sub may lose messages; between two peers they arrive once and in order. */
 export class Peer {
-  private unconfirmed: { text: string; at: number }[] = [];
-  private confirmed = 0;
-  private sent = 0;
+  private readonly outbox: PeerOutbox;
   private received = 0;
   private gap = false;
   private flushing = false;
   private spoke = false;
-  private resentAt = Number.NEGATIVE_INFINITY;
+  private unanswered = 0;
+  private parts: string[] = [];
+  private soundAt: number;
   private heardAt = Number.NEGATIVE_INFINITY;
 
   constructor(
@@ -41,7 +51,11 @@ export class Peer {
     private readonly me: string,
     private readonly bus: Bus,
     private readonly clock: Clock,
-  ) {}
+    private readonly peers: { readonly size: number },
+  ) {
+    this.outbox = new PeerOutbox(clock);
+    this.soundAt = clock.now();
+  }
 
   get responsive(): boolean {
     return this.clock.now() - this.heardAt < SILENT_MS;
@@ -59,11 +73,32 @@ export class Peer {
 
   /** It is not confirming messages, so nothing that can be made up for later should be queued. */
   get congested(): boolean {
-    return this.unconfirmed.length > 0 && this.clock.now() - this.unconfirmed[0].at > CONGESTED_MS;
+    return this.outbox.lagMs > CONGESTED_MS;
+  }
+
+  /** It confirms nothing, or is so far behind that not even events should be queued. */
+  get blocked(): boolean {
+    return this.outbox.stuckMs > CONGESTED_MS || this.queued > MOST_QUEUED;
+  }
+
+  /** It holds a lease, but has long been silent, missing messages or congested. */
+  get broken(): boolean {
+    return this.clock.now() - this.soundAt > BROKEN_MS;
+  }
+
+  /** Characters that it has not confirmed. */
+  get queued(): number {
+    return this.outbox.size;
   }
 
   send<K extends keyof PeerMessages>(kind: K, body: PeerMessages[K]): void {
-    this.unconfirmed.push({ text: JSON.stringify([kind, body]), at: this.clock.now() });
+    const text = JSON.stringify([kind, body]);
+    if (text.length <= LONGEST_PART || !this.card.revision) this.outbox.add(text);
+    else
+      for (let at = 0; at < text.length; at += LONGEST_PART) {
+        const part = { text: text.slice(at, at + LONGEST_PART), last: at + LONGEST_PART >= text.length };
+        this.outbox.add(JSON.stringify(["part", part]));
+      }
     this.flushSoon();
   }
 
@@ -71,22 +106,16 @@ export class Peer {
   beat(): void {
     if (!this.spoke) this.flushSoon();
     this.spoke = false;
+    if (this.current && !this.congested) this.soundAt = this.clock.now();
   }
 
-  /** Returns the envelope's messages that are next in order. */
-  open({ first, received, gap, messages }: Envelope): PeerMessage[] {
-    const now = this.clock.now();
-    if (!this.responsive) this.flushSoon();
-    this.heardAt = now;
-    if (received > this.confirmed) {
-      this.unconfirmed = this.unconfirmed.slice(received - this.confirmed);
-      this.confirmed = received;
-    }
-    if (gap && now - this.resentAt >= RESEND_GAP_MS && this.sent > this.confirmed) {
-      this.resentAt = now;
-      this.sent = this.confirmed;
-      this.flushSoon();
-    }
+  /** Returns the envelope's messages that are next in order. `size` is the length of its text. */
+  open({ first, received, gap, messages }: Envelope, size: number): PeerMessage[] {
+    this.unanswered += size;
+    if (!this.responsive || this.unanswered >= CONFIRM_EVERY) this.flushSoon();
+    this.heardAt = this.clock.now();
+    if (this.outbox.confirm(received) && this.outbox.hasUnsent) this.flushSoon();
+    if (gap && this.outbox.rewind()) this.flushSoon();
     if (first > this.received) {
       if (!this.gap) this.flushSoon();
       this.gap = true;
@@ -95,7 +124,12 @@ export class Peer {
     const fresh = messages.slice(this.received - first);
     this.gap = false;
     this.received += fresh.length;
-    return fresh;
+    return fresh.flatMap((message) => (message[0] === "part" ? this.join(message[1]) : [message]));
+  }
+
+  private join({ text, last }: PeerMessages["part"]): PeerMessage[] {
+    this.parts.push(text);
+    return last ? [JSON.parse(this.parts.splice(0).join(""))] : [];
   }
 
   private flushSoon(): void {
@@ -105,12 +139,12 @@ export class Peer {
   }
 
   private flush(): void {
-    const first = Math.max(this.sent, this.confirmed);
-    const texts = this.unconfirmed.slice(first - this.confirmed).map(({ text }) => text);
+    const window = Math.max(SMALLEST_WINDOW, SHARED_WINDOW / Math.max(2, this.peers.size));
+    const { first, texts } = this.outbox.take(window);
     const head = JSON.stringify({ from: this.me, first, received: this.received, gap: this.gap });
     this.flushing = false;
     this.spoke = texts.length > 0;
-    this.sent = first + texts.length;
+    this.unanswered = 0;
     this.bus.publish(channelOf(this.id), `${head.slice(0, -1)},"messages":[${texts.join(",")}]}`);
   }
 }

@@ -21,6 +21,8 @@ export class Peers {
   /** Another shard says that the store has news. */
   readonly nudged = new Signal();
   private readonly live = new Map<string, Peer>();
+  /** Those whose link has been logged as broken. */
+  readonly broken = new Set<Peer>();
   private readonly buried = new Set<string>();
   private readonly handlers = new Map<string, (message: never, from: Peer) => void>();
   private readonly unsubscribes: (() => void)[] = [];
@@ -98,7 +100,10 @@ export class Peers {
   }
 
   beat(): void {
-    for (const peer of this.live.values()) peer.beat();
+    for (const peer of this.live.values()) {
+      peer.beat();
+      this.report(peer);
+    }
     for (const { peer, settle } of this.asking.values()) if (!peer.responsive) settle();
   }
 
@@ -106,7 +111,7 @@ export class Peers {
     if (this.buried.has(id)) return;
     const known = this.live.get(id);
     const changed = known?.card.state !== card.state;
-    const peer = known ?? new Peer(id, card, this.runtime.id, this.bus, this.runtime.clock);
+    const peer = known ?? new Peer(id, card, this.runtime.id, this.bus, this.runtime.clock, this);
     peer.card = card;
     this.live.set(id, peer);
     if (!known) this.joined.emit(peer);
@@ -116,8 +121,20 @@ export class Peers {
   bury(peer: Peer): void {
     this.buried.add(peer.id);
     this.live.delete(peer.id);
+    this.broken.delete(peer);
     this.left.emit(peer);
     this.changed.emit();
+  }
+
+  private report(peer: Peer): void {
+    const { log } = this.runtime;
+    if (peer.broken === this.broken.has(peer)) return;
+    const about = { peer: peer.card.name, heard: peer.responsive, queued: peer.queued };
+    if (this.broken.delete(peer)) log.info(about, "The link to another shard works again");
+    else {
+      this.broken.add(peer);
+      log.warn(about, "The link to another shard is broken, so players cannot see or cross its borders");
+    }
   }
 
   private receive(text: string): void {
@@ -126,7 +143,7 @@ export class Peers {
       const envelope: Envelope = JSON.parse(text);
       const peer = this.live.get(envelope.from);
       if (!peer && !this.buried.has(envelope.from)) this.nudged.emit();
-      if (peer) for (const [kind, body] of peer.open(envelope)) this.dispatch(kind, body as never, peer);
+      if (peer) for (const [kind, body] of peer.open(envelope, text.length)) this.dispatch(kind, body as never, peer);
     } catch (error) {
       this.runtime.log.error({ err: error }, "Ignored an unreadable message from another shard");
     }

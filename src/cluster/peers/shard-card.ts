@@ -15,6 +15,8 @@ export interface ZoneCard {
 /** What a shard tells the others about itself, through its row in the store. */
 export interface ShardCard {
   format: number;
+  /** Absent in the first release, which joins no `part` messages, and reads neither listings' values nor staged writes. */
+  revision?: number;
   name: string;
   url: string;
   /** Its place in the order in which shards have started. The oldest one plans. */

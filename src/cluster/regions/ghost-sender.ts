@@ -4,14 +4,29 @@ import { Sight } from "../../zone/entities/sight.js";
 import { snapshotOf, storedState } from "../../zone/entities/snapshot.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
-import type { GhostNews, Motion } from "../peers/peer-messages.js";
+import type { Motion } from "../peers/peer-messages.js";
 import type { Peers } from "../peers/peers.js";
 import type { Interests } from "./interests.js";
+import { MESSAGE_SIZE, News } from "./news.js";
+
+/** Ghosts are added to a peer's queue until it holds this many characters. The rest wait for later ticks. */
+const FULL_QUEUE = 2 * 1024 * 1024;
+/** About the length of a motion or a removal. */
+const SMALL_ENTRY = 64;
+
+/** What a peer has yet to be told. Only entities wait, not their changes, so a slow link costs no memory. */
+interface Debt {
+  /** Every ghost must be looked at again, and with `resend` those that it holds are out of date too. */
+  review?: { resend: boolean };
+  /** Those to be sent whole, oldest first. */
+  readonly owed: Set<ZoneEntity>;
+  /** The version of its interest that is complete once so many more of those have gone. */
+  covers?: { version: number; after: number };
+}
 
 /** Tells each peer, once a tick, about this shard's entities that its players can see or soon will. */
 export class GhostSender {
-  /** Peers whose every ghost must be looked at again, and whether those that they hold are out of date too. */
-  private readonly reviews = new Map<Peer, { resend: boolean }>();
+  private readonly debts = new Map<Peer, Debt>();
 
   constructor(
     private readonly peers: Pick<Peers, "all">,
@@ -20,11 +35,12 @@ export class GhostSender {
   ) {}
 
   review(peer: Peer, resend = false): void {
-    this.reviews.set(peer, { resend: resend || (this.reviews.get(peer)?.resend ?? false) });
+    const debt = this.debtTo(peer);
+    debt.review = { resend: resend || (debt.review?.resend ?? false) };
   }
 
   forget(peer: Peer): void {
-    this.reviews.delete(peer);
+    this.debts.delete(peer);
     for (const entity of this.zone.entities.values()) unshare(entity, peer);
   }
 
@@ -40,42 +56,101 @@ export class GhostSender {
     for (const peer of this.peers.all()) this.sendTo(peer, candidates);
   }
 
-  private sendTo(peer: Peer, candidates: ZoneEntity[]): void {
-    const { zone, interests } = this;
-    const news: GhostNews = { removed: [], whole: [], motions: [], states: [] };
-    for (const entity of zone.removed)
-      if (!entity.isGhost && unshare(entity, peer)) news.removed.push([entity.id, entity.hops]);
-
-    const review = this.reviews.get(peer);
-    if (peer.congested) {
-      // Nothing is queued for a peer that is away. It gets everything afresh when it is back.
-      this.review(peer, true);
-    } else if (review) {
-      this.reviews.delete(peer);
-      for (const entity of zone.entities.values())
-        if (!entity.isGhost) this.describe(entity, peer, news, true, review.resend);
-      news.covers = interests.ofPeers.get(peer.id)?.version;
-    } else {
-      for (const entity of candidates) this.describe(entity, peer, news, entity.chunk !== entity.shownChunk, false);
-    }
-    const count = news.removed.length + news.whole.length + news.motions.length + news.states.length;
-    if (count > 0 || news.covers !== undefined) peer.send("ghosts", { zone: zone.name, ...news });
+  private debtTo(peer: Peer): Debt {
+    const debt = this.debts.get(peer) ?? { owed: new Set() };
+    this.debts.set(peer, debt);
+    return debt;
   }
 
-  private describe(entity: ZoneEntity, peer: Peer, news: GhostNews, reconsider: boolean, resend: boolean): void {
-    const held = entity.sharedWith?.includes(peer.id) ?? false;
-    const wanted = reconsider || entity.traitsChanged ? (this.wants(peer, entity) ?? held) : held;
-    if (!wanted) {
-      const { id, hops, chunk } = entity;
-      if (unshare(entity, peer)) news.removed.push([id, hops, chunk && { x: chunk.x, z: chunk.z }]);
-    } else if (!held || resend || entity.traitsChanged) {
-      if (!held) asCluster(entity).sharedWith = [...(entity.sharedWith ?? []), peer.id];
-      news.whole.push([{ ...snapshotOf(entity), timers: undefined, letterMarks: undefined }, motionOf(entity)]);
-    } else {
-      if (entity.motion.tick === entity.zone.tick || entity.chunk !== entity.shownChunk)
-        news.motions.push(motionOf(entity));
-      if (entity.dirtyFields) news.states.push([entity.id, changedState(entity, entity.dirtyFields)]);
+  private sendTo(peer: Peer, candidates: ZoneEntity[]): void {
+    const { zone } = this;
+    const news = new News(peer, zone.name);
+    const debt = this.debtTo(peer);
+    for (const entity of zone.removed) {
+      debt.owed.delete(entity);
+      if (entity.isGhost || !unshare(entity, peer)) continue;
+      news.entries.removed.push([entity.id, entity.hops]);
+      news.added(SMALL_ENTRY);
     }
+    if (peer.congested) {
+      // Nothing is queued for a peer that is away. It gets what has changed when it is back.
+      for (const entity of candidates) debt.owed.add(entity);
+      news.send();
+      return;
+    }
+    if (debt.review) this.reconsiderAll(news, debt, debt.review.resend);
+    for (const entity of candidates) this.describe(entity, news, debt.owed);
+    this.pay(news, debt);
+  }
+
+  private reconsiderAll(news: News, debt: Debt, resend: boolean): void {
+    const { zone } = this;
+    for (const entity of [...zone.players, ...zone.entities.values()]) {
+      if (entity.isGhost || !this.keeps(entity, news)) continue;
+      if (resend || !isHeld(entity, news.peer)) debt.owed.add(entity);
+    }
+    const version = this.interests.ofPeers.get(news.peer.id)?.version;
+    debt.covers = version === undefined ? undefined : { version, after: debt.owed.size };
+    debt.review = undefined;
+  }
+
+  private describe(entity: ZoneEntity, news: News, owed: Set<ZoneEntity>): void {
+    const held = isHeld(entity, news.peer);
+    const crossed = entity.chunk !== entity.shownChunk;
+    if (!(crossed || entity.traitsChanged ? this.keeps(entity, news) : held)) return;
+    // Half of the queue is kept for those that wait, and players go before the rest.
+    const fits = news.queued < (entity.isPlayer ? FULL_QUEUE : FULL_QUEUE / 2);
+    if (!held || entity.traitsChanged) {
+      if (fits) {
+        owed.delete(entity);
+        this.sendWhole(entity, news);
+        return;
+      }
+      owed.add(entity);
+    }
+    if (held && (entity.motion.tick === entity.zone.tick || crossed)) {
+      news.entries.motions.push(motionOf(entity));
+      news.added(SMALL_ENTRY);
+    }
+    if (!entity.dirtyFields || owed.has(entity)) return;
+    if (fits) {
+      const changed = changedState(entity, entity.dirtyFields);
+      news.entries.states.push([entity.id, changed]);
+      news.added(JSON.stringify(changed).length);
+    } else owed.add(entity);
+  }
+
+  /** Even if other zones have filled the queue, this one gets a message's worth. */
+  private pay(news: News, debt: Debt): void {
+    const full = Math.max(FULL_QUEUE, news.queued + MESSAGE_SIZE);
+    const { owed, covers } = debt;
+    for (const entity of owed) {
+      if (news.queued >= full) break;
+      owed.delete(entity);
+      if (covers) covers.after--;
+      if (!entity.gone && !entity.isGhost && this.keeps(entity, news)) this.sendWhole(entity, news);
+    }
+    const complete = covers !== undefined && (covers.after <= 0 || owed.size === 0);
+    if (complete) debt.covers = undefined;
+    news.send(complete ? covers.version : undefined);
+  }
+
+  private sendWhole(entity: ZoneEntity, news: News): void {
+    if (!isHeld(entity, news.peer)) asCluster(entity).sharedWith = [...(entity.sharedWith ?? []), news.peer.id];
+    const snapshot = { ...snapshotOf(entity), timers: undefined, letterMarks: undefined };
+    news.entries.whole.push([snapshot, motionOf(entity)]);
+    news.added(JSON.stringify(snapshot).length + SMALL_ENTRY);
+  }
+
+  /** Whether the peer should have a ghost of it. One that it should no longer have is withdrawn. */
+  private keeps(entity: ZoneEntity, news: News): boolean {
+    const { id, hops, chunk } = entity;
+    if (this.wants(news.peer, entity) ?? isHeld(entity, news.peer)) return true;
+    if (unshare(entity, news.peer)) {
+      news.entries.removed.push([id, hops, chunk && { x: chunk.x, z: chunk.z }]);
+      news.added(SMALL_ENTRY);
+    }
+    return false;
   }
 
   /** Undefined until the peer has said what it is interested in. */
@@ -85,6 +160,8 @@ export class GhostSender {
     return this.interests.inBand(interest.regions, entity.chunk) || Sight.reachesFar(entity);
   }
 }
+
+const isHeld = (entity: ZoneEntity, peer: Peer): boolean => entity.sharedWith?.includes(peer.id) ?? false;
 
 function unshare(entity: ZoneEntity, peer: Peer): boolean {
   if (!entity.sharedWith?.includes(peer.id)) return false;

@@ -6,7 +6,7 @@ import type { Webhooks } from "./webhooks.js";
 
 type Measured = Pick<
   Parts,
-  "runtime" | "storage" | "ticker" | "sessions" | "sockets" | "zones" | "borders" | "zoneHost" | "outbox"
+  "runtime" | "storage" | "ticker" | "sessions" | "sockets" | "zones" | "borders" | "zoneHost" | "outbox" | "peers"
 >;
 
 /** The running parts of a server. Metrics only read their totals when scraped, so the tick pays nothing. */
@@ -64,6 +64,8 @@ const METRICS: Definition[] = [
   ["shows_total", "Entities shown to clients.", of(({ zoneHost }) => zoneHost.counters.shows)],
   ["hides_total", "Entities hidden from clients.", of(({ zoneHost }) => zoneHost.counters.hides)],
   ["handoffs_total", "Players and other entities handed to other shards.", of(({ outbox }) => outbox.sent), "kind"],
+  ["broken_links", "Live shards that this one cannot exchange messages with.", of(({ peers }) => peers.broken.size)],
+  ["link_queued_bytes", "Messages that other shards have yet to confirm.", of(queuedForPeers)],
   ["hook_failures_total", "Times that the game's code threw.", of(({ zoneHost }) => zoneHost.counters.hookFailures)],
   ["refusals_total", "Sockets that the server closed with an error.", refusalsByCode, "code"],
   ["store_up", "0 while the store is not answering.", of(({ storage }) => +!storage.journal.stalled)],
@@ -98,6 +100,10 @@ export function addShardMetrics(registry: Registry, sources: () => MetricSources
 
 function phaseSeconds({ zoneHost }: Measured): Reading {
   return Object.fromEntries(Object.entries(zoneHost.counters.phaseMs).map(([phase, ms]) => [phase, ms / 1000]));
+}
+
+function queuedForPeers({ peers }: Measured): Reading {
+  return peers.all().reduce((sum, { queued }) => sum + queued, 0);
 }
 
 function regionsByZone({ borders }: Measured): Reading {
