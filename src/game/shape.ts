@@ -74,6 +74,16 @@ export class Shape {
     return stored;
   }
 
+  /** Whether `values`, which were loaded from `stored`, show the game less than that held, at any depth. */
+  dropsAny(stored: Record<string, unknown>, values: readonly unknown[]): boolean {
+    const lacks = (whole: unknown, shown: unknown): boolean =>
+      typeof whole === "object" &&
+      Object.entries(whole ?? {}).some(
+        ([key, part]) => !Object.hasOwn(shown ?? {}, key) || lacks(part, Reflect.get(Object(shown), key)),
+      );
+    return lacks(stored, this.toStored(this.check(this.toObject(values))));
+  }
+
   fromStored(stored: Record<string, unknown>): Loaded {
     const values = this.defaults();
     const misfits: string[] = [];

@@ -23,6 +23,7 @@ export async function join(parts: Parts): Promise<void> {
   };
   await storage.store.join(runtime.id);
   await parts.worldClock.start();
+  await parts.builds.start();
   parts.openZones();
   await regions.assertReadable();
   await populator.assertReadable();

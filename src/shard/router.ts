@@ -1,4 +1,5 @@
 import type { HandoffInbox } from "../cluster/handoff/inbox.js";
+import type { Builds } from "../cluster/peers/builds.js";
 import type { Peers } from "../cluster/peers/peers.js";
 import type { Borders } from "../cluster/regions/border.js";
 import { NinegridError } from "../game/errors.js";
@@ -11,12 +12,14 @@ import type { Ticker } from "./ticker.js";
 
 /** Enough for a client to find one that is alive. */
 const MOST_PEER_URLS = 8;
+const ZONE_RETRY_MS = 1000;
 
 /** Sends clients to the right shard. */
 export class ShardRouter implements Router {
   constructor(
     private readonly status: Readonly<ShardStatus>,
     private readonly peers: Pick<Peers, "get" | "all" | "on">,
+    private readonly builds: Pick<Builds, "peerWith" | "othersHave">,
     private readonly borders: Borders,
     sessions: Pick<Sessions, "byCharacter">,
     private readonly inbox: Pick<HandoffInbox, "redeem">,
@@ -45,7 +48,9 @@ export class ShardRouter implements Router {
 
   homeOf({ zone, position: [x, , z] }: Snapshot): string | undefined {
     const border = this.borders.get(zone);
-    return border?.peerFor(border.grid.ofPoint({ x, z }))?.card.url;
+    const peer = border ? border.peerFor(border.grid.ofPoint({ x, z })) : this.builds.peerWith(zone);
+    if (border || peer || !this.builds.othersHave(zone)) return peer?.card.url;
+    throw new NinegridError("busy", `No shard runs the zone ${zone} just now.`, { retryAfterMs: ZONE_RETRY_MS });
   }
 
   evict(shard: string, character: string): void {

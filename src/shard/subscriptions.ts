@@ -17,7 +17,7 @@ function followStore(parts: Parts): void {
   const { redo, owned } = parts.storage;
   parts.batching.on(() => {
     redo.beforeBatch();
-    owned.beforeBatch();
+    if (!parts.commit.deciding) owned.beforeBatch();
     rooms.rows.beforeBatch();
   });
   redo.rewound.on(() => {
@@ -37,7 +37,18 @@ function followStore(parts: Parts): void {
   });
 }
 
-function followPeers({ peers, membership, heartbeat, borders, tells, rooms, router, sockets, sessions }: Parts): void {
+function followPeers({
+  peers,
+  membership,
+  heartbeat,
+  borders,
+  tells,
+  rooms,
+  router,
+  sockets,
+  sessions,
+  builds,
+}: Parts): void {
   peers.nudged.on(() => heartbeat.reconcile());
   membership.revoked.on(() => heartbeat.reconcile());
   peers.joined.on((peer) => {
@@ -46,6 +57,7 @@ function followPeers({ peers, membership, heartbeat, borders, tells, rooms, rout
   });
   peers.left.on((peer) => {
     for (const border of borders.values()) border.forget(peer);
+    builds.peerLeft(peer);
     tells.peerDied(peer);
     rooms.directory.forget(peer);
   });
@@ -70,6 +82,7 @@ function followEntities(parts: Parts): void {
     if (to) parts.tells.noteDeparture(entity.id, to.id);
   });
   parts.inbox.arrived.on(() => transactions.proceed());
+  parts.mailSender.sent.on((character) => parts.mailbox.check(character));
   parts.sessions.entered.on((session) => {
     placement.review(session.entity);
     parts.mailbox.check(session.entity.character);
@@ -93,6 +106,7 @@ function tidy(parts: Parts): void {
   peers.beat();
   for (const { ghosts } of parts.borders.values()) ghosts.tidy();
   parts.sockets.sweep();
+  parts.mailbox.poll();
   for (const part of [parts.handoffs, parts.pins, parts.tells, parts.broadcasts, rooms.directory]) part.tidy();
   rooms.moves.beat();
   rooms.hosting.beat();

@@ -1,4 +1,5 @@
 import { Broadcasts } from "../cluster/game/broadcasts.js";
+import { MailSender } from "../cluster/game/mail-sender.js";
 import { Mailbox } from "../cluster/game/mailbox.js";
 import { Pins } from "../cluster/game/pins.js";
 import { Tells } from "../cluster/game/tells.js";
@@ -8,6 +9,7 @@ import { HandoffInbox, type RoomArrivals } from "../cluster/handoff/inbox.js";
 import { HandoffOutbox } from "../cluster/handoff/outbox.js";
 import { Packer } from "../cluster/handoff/packer.js";
 import { Placement, type RoomLocator } from "../cluster/handoff/placement.js";
+import { Builds } from "../cluster/peers/builds.js";
 import { Membership } from "../cluster/peers/membership.js";
 import type { ShardCard } from "../cluster/peers/shard-card.js";
 import { Recovery } from "../cluster/recovery/recovery.js";
@@ -33,11 +35,13 @@ import { ShardZoneHost } from "./zone-host.js";
 /** Every part of a shard. Only this folder sees them all. */
 export interface Parts extends Foundation {
   membership: Membership;
+  builds: Builds;
   regions: Regions;
   populator: Populator;
   pins: Pins;
   tells: Tells;
   broadcasts: Broadcasts;
+  mailSender: MailSender;
   mailbox: Mailbox;
   transactions: Transactions;
   placement: Placement;
@@ -63,6 +67,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const { store, journal, owned } = storage;
 
   const membership = new Membership(runtime, storage, peers);
+  const builds = new Builds(runtime, storage, peers);
   const regions = new Regions(runtime, storage, peers, borders);
   const populator = new Populator(runtime.id, storage, commit, borders);
   listenAtBorders(peers, borders);
@@ -71,6 +76,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const game = {
     tells: new Tells(runtime, commit, peers, zones, sessions),
     broadcasts: new Broadcasts(runtime, peers, zones),
+    mailSender: new MailSender(runtime, storage, commit, peers, builds),
     mailbox: new Mailbox(runtime, storage, commit, peers, sessions),
     transactions: new Transactions(runtime, storage, commit, peers, zones, pins),
   };
@@ -80,20 +86,20 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     hostFor: (player) => rooms.moves.hostFor(player),
     receive: (handoff) => rooms.moves.receive(handoff),
   };
-  const placement = new Placement(journal, peers, borders, zones, pins, askRooms);
-  const packer = new Packer(runtime, owned, peers, zones, borders, sessions, game.broadcasts, placement);
+  const placement = new Placement(journal, peers, builds, borders, zones, pins, askRooms);
+  const packer = new Packer(runtime, owned, peers, builds, zones, borders, sessions, game.broadcasts, placement);
   const inbox = new HandoffInbox(runtime, storage, peers, zones, sessions, regions, packer, askRooms);
   const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox);
   const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
 
   const records = new GameRecords(new RecordRows(store, journal, runtime.catalog, runtime.logic), journal, commit);
   const roomsOf = (zone: Zone): WorldRooms => worldRooms(rooms, zone);
-  const zoneHost = new ShardZoneHost(runtime, commit, records, borders, sessions, placement, game, roomsOf);
+  const zoneHost = new ShardZoneHost(runtime, commit, records, builds, borders, sessions, placement, game, roomsOf);
   const ticker = new Ticker(runtime);
   const rooms: RoomParts = wireRooms(base, zoneHost, ticker, game.tells, placement, outbox);
   const recovery = new Recovery(runtime, storage, zones, borders, packer, inbox, rooms.recovery, rooms.moves);
 
-  const router = new ShardRouter(status, peers, borders, sessions, inbox, ticker);
+  const router = new ShardRouter(status, peers, builds, borders, sessions, inbox, ticker);
   const logins = new Logins(runtime, storage, zones, sessions, router, options.authenticate);
   const sockets = new ClientSockets(runtime, journal, (socket, hello) => logins.run(socket, hello));
 
@@ -108,6 +114,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     players: sessions.byId.size,
     tickLoad: ticker.load,
     overloaded: ticker.overloaded,
+    build: builds.own,
     entityTypes: runtime.catalog.entities.list.map((kind) => kind.name),
     zones: Object.fromEntries([...borders].map(([zone, border]) => [zone, border.card()])),
     levels,
@@ -121,6 +128,18 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
       borders.set(map.name, new Border(runtime, peers, journal, zone));
     }
   };
-  const cluster = { membership, regions, populator, pins, ...game, placement, inbox, outbox, handoffs, recovery };
+  const cluster = {
+    membership,
+    builds,
+    regions,
+    populator,
+    pins,
+    ...game,
+    placement,
+    inbox,
+    outbox,
+    handoffs,
+    recovery,
+  };
   return { ...base, ...cluster, zoneHost, ticker, rooms, router, sockets, heartbeat, card, openZones };
 }

@@ -1,9 +1,10 @@
 import type { Log } from "../base/log.js";
 import type { Broadcasts } from "../cluster/game/broadcasts.js";
-import type { Mailbox } from "../cluster/game/mailbox.js";
+import type { MailSender } from "../cluster/game/mail-sender.js";
 import type { Tells } from "../cluster/game/tells.js";
 import type { Transactions } from "../cluster/game/transactions.js";
 import type { Placement } from "../cluster/handoff/placement.js";
+import type { Builds } from "../cluster/peers/builds.js";
 import type { Borders } from "../cluster/regions/border.js";
 import type { Catalog } from "../game/catalog.js";
 import { NinegridError } from "../game/errors.js";
@@ -29,10 +30,11 @@ export class ShardZoneHost implements ZoneHost {
     private readonly runtime: Runtime,
     readonly effects: Commit,
     readonly records: GameRecords,
+    readonly builds: Pick<Builds, "superseded">,
     private readonly borders: Borders,
     private readonly sessions: Pick<Sessions, "byId">,
     private readonly placement: Pick<Placement, "review" | "strays">,
-    private readonly game: { tells: Tells; broadcasts: Broadcasts; mailbox: Mailbox; transactions: Transactions },
+    private readonly game: { tells: Tells; broadcasts: Broadcasts; mailSender: MailSender; transactions: Transactions },
     readonly roomsOf: (zone: Zone) => WorldRooms,
   ) {
     this.catalog = runtime.catalog;
@@ -74,7 +76,7 @@ export class ShardZoneHost implements ZoneHost {
   }
 
   mail(character: string, letter: Letter, keep: boolean): Promise<boolean> {
-    return this.game.mailbox.send(character, letter, keep);
+    return this.game.mailSender.send(character, letter, keep);
   }
 
   transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
@@ -90,6 +92,7 @@ export class ShardZoneHost implements ZoneHost {
       );
     }
     asCluster(entity).destination = destination;
+    asCluster(entity).unsaved = true;
     this.displaced(entity);
   }
 

@@ -14,6 +14,11 @@ const LEAST = {
   borderTrades: 2,
   borderLoots: 2,
   borderTells: 30,
+  parcels: 4,
+  bounced: 0.8,
+  voyages: 3,
+  roomVisits: 1,
+  mishaps: 2,
 };
 
 // Through the command, whose bundle runs twice as fast as modules that vitest has rewritten.

@@ -1,76 +1,48 @@
-import pLimit from "p-limit";
-import { z } from "zod";
 import { SingleFlight } from "../../base/single-flight.js";
-import { NinegridError } from "../../game/errors.js";
 import type { Row, Step } from "../../persistence/contract/store.js";
-import type { Commit } from "../../persistence/records/commit.js";
-import { encodeRecord, parseVersioned, playerKey, TABLES } from "../../persistence/records/entity-record.js";
+import type { Commit, WriteOutcome } from "../../persistence/records/commit.js";
+import { parseVersioned } from "../../persistence/records/entity-record.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
+import type { Session } from "../../session/play/session.js";
 import type { Sessions } from "../../session/play/sessions.js";
 import type { Runtime } from "../../session/ports/runtime.js";
-import { storeKey } from "../../zone/contract/checks.js";
-import type { Letter } from "../../zone/contract/letter.js";
+import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { zoneOf } from "../../zone/zone.js";
 import type { Peers } from "../peers/peers.js";
+import { type Mail, mailboxOf, mailSchema, redoNameOf } from "./mail-row.js";
 
-const MOST_KEPT = 1000;
+/** Every mailbox is read this often, which finds mail whose notice was lost and tries again what had to wait. */
+const POLL_MS = 8000;
 const RETRY_MS = 1000;
-export const mailboxOf = (character: string): string => `mail:${character}`;
+/** Each delivery stores the player, so a full mailbox is spread over several batches. */
+const DELIVERIES_PER_BATCH = 20;
+/** Of the mail that has failed before, only this much may fail again in one reading. */
+const MOST_FAILED_RETRIES = 20;
+/** Once the store has worked for this long after a delivery, neither a failover nor its sender can bring mail back. */
+const REMEMBERED_MS = 60_000;
 
-interface Item extends Letter {
-  /** The login that it was meant for. Without one, it is kept for any. */
-  login?: string;
-}
-
-const itemSchema: z.ZodType<Item> = z.object({
-  kind: z.literal("message"),
-  name: z.string(),
-  args: z.record(z.string(), z.unknown()),
-  from: z.int(),
-  login: z.string().optional(),
-});
-
-type RowName = { table: string; key: string };
-const putStep = (row: RowName, item: Item): Step => ({ op: "put", ...row, owner: "", value: encodeRecord(item) });
-
-/** `world.send`: messages by character. Each waits in the store, and is deleted together with the save of its effect. */
+/**
+ * Delivers stored mail to this shard's players. A piece is deleted together with the save of its effect, and the player
+ * remembers its key for a while, so it runs once even if a failover brings it back.
+ */
 export class Mailbox {
   /** By character: a change of zone makes a new session, which must not read what the last is still deleting. */
   private readonly readers = new Map<string, SingleFlight>();
-  /** Sends start in turn, so that they are stored in the order of the calls. */
-  private readonly inTurn = pLimit(1);
+  /** The keys of mail that could not be handled, least recently tried first. */
+  private readonly waiting = new WeakMap<Session, Set<string>>();
+  private polling: { characters: string[]; done: number; startedAt: number };
+  private troubledAt: number;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly storage: ShardStorage,
     private readonly commit: Commit,
-    private readonly peers: Pick<Peers, "all" | "on">,
+    peers: Pick<Peers, "on">,
     private readonly sessions: Pick<Sessions, "byCharacter">,
   ) {
+    this.troubledAt = runtime.clock.now();
+    this.polling = { characters: [], done: 0, startedAt: Number.NEGATIVE_INFINITY };
     peers.on("mail", ({ character }) => this.check(character));
-  }
-
-  async send(character: string, letter: Letter, keep: boolean): Promise<boolean> {
-    const { commit } = this;
-    const key = [this.runtime.now(), this.runtime.mintId()].map((part) => String(Math.floor(part)).padStart(16, "0"));
-    const row = { table: mailboxOf(storeKey("A character", character)), key: key.join(" ") };
-    if (!commit.running) return this.addressAndStore(character, row, letter, keep);
-    if (!keep) return commit.start(() => this.addressAndStore(character, row, letter, keep));
-    // The live state has changed already, so there is no time to look for the character first.
-    const { stored } = commit.run([], () => commit.store(putStep(row, letter)));
-    const [[player]] = await Promise.all([
-      this.inTurn(() => this.recordOf(character)),
-      this.storage.owned.confirmed(stored),
-    ]);
-    if (player) this.announce(character);
-    else this.storage.journal.append([{ op: "delete", ...row }]);
-    return player !== undefined;
-  }
-
-  /** Resolves once everything that was sent before the call is in the store. */
-  async stored(): Promise<void> {
-    await this.inTurn(() => {});
-    await this.storage.journal.confirm([]);
   }
 
   /** Whenever a player comes to this shard, and whenever there is word of new mail. */
@@ -83,69 +55,102 @@ export class Mailbox {
       .then(() => reader.idle && this.readers.get(character) === reader && this.readers.delete(character));
   }
 
-  private async addressAndStore(character: string, row: RowName, letter: Letter, keep: boolean): Promise<boolean> {
-    const { journal } = this.storage;
-    if (journal.stalled) throw new NinegridError("store_unavailable");
-    const addressed = this.address(character, letter, keep);
-    const [item] = await Promise.all([addressed, this.inTurn(() => addressed)]);
-    if (!item) return false;
-    await journal.confirm([putStep(row, item)]);
-    this.announce(character);
-    return true;
+  /** On every beat: reads the next share of the mailboxes. */
+  poll(): void {
+    const { journal, redo } = this.storage;
+    const now = this.runtime.clock.now();
+    if (journal.stalled || redo.mending) this.troubledAt = now;
+    if (journal.stalled || this.runtime.catalog.messages.list.length === 0) return;
+    const { characters, done, startedAt } = this.polling;
+    const share = (now - startedAt) / POLL_MS;
+    this.polling.done = share < 1 ? Math.ceil(characters.length * share) : characters.length;
+    for (const character of characters.slice(done, this.polling.done)) this.check(character);
+    if (share < 1) return;
+    // Those who stay keep their order and move forward, so nobody waits for longer than one round.
+    this.polling = { characters: [...this.sessions.byCharacter.keys()], done: 0, startedAt: now };
   }
 
-  private announce(character: string): void {
-    this.check(character);
-    for (const peer of this.peers.all()) peer.send("mail", { character });
-  }
-
-  private recordOf(character: string): Promise<(Row | undefined)[]> {
-    return this.storage.store.read(TABLES.entities, [playerKey(character)]);
-  }
-
-  private async address(character: string, letter: Letter, keep: boolean): Promise<Item | undefined> {
-    const { store } = this.storage;
-    const [row] = await this.recordOf(character);
-    if (!row || (!keep && !row.owner)) return undefined;
-    if (!keep) return { ...letter, login: JSON.parse(row.value).online?.login ?? "" };
-    if ((await store.scan(mailboxOf(character))).size < MOST_KEPT) return letter;
-    throw new NinegridError("limit_reached", `${JSON.stringify(character)} already has ${MOST_KEPT} messages waiting.`);
-  }
-
-  private decode(key: string, text: string): Item | undefined {
+  private async read(character: string): Promise<void> {
+    const session = this.sessions.byCharacter.get(character);
+    if (session?.state !== "playing") return;
     try {
-      return parseVersioned(key, text, itemSchema);
+      const rows = await this.storage.store.scan(mailboxOf(character));
+      if (session.state === "playing") this.forgetOldKeys(session.entity, rows);
+      if (rows.size > 0) await this.deliverAll(session, rows);
+    } catch {
+      this.runtime.clock.after(RETRY_MS, () => this.check(character));
+    }
+  }
+
+  private async deliverAll(session: Session, rows: Map<string, Row>): Promise<void> {
+    const waiting = new Set([...(this.waiting.get(session) ?? [])].filter((key) => rows.has(key)));
+    this.waiting.set(session, waiting);
+    const fresh = [...rows.keys()].filter((key) => !waiting.has(key)).sort();
+    const writes: WriteOutcome[] = [];
+    let failedRetries = 0;
+    for (const key of [...waiting, ...fresh]) {
+      if (session.state !== "playing") break;
+      const isRetry = waiting.has(key);
+      if (isRetry && failedRetries >= MOST_FAILED_RETRIES) continue;
+      const delivery = await this.deliver(session, key, rows.get(key)?.value ?? "", isRetry);
+      waiting.delete(key);
+      if (!delivery) {
+        waiting.add(key);
+        if (isRetry) failedRetries++;
+      } else if (writes.push(delivery.stored) === DELIVERIES_PER_BATCH) await Promise.all(writes.splice(0));
+    }
+    await Promise.all(writes);
+  }
+
+  /** Undefined if the mail has to wait. The reason is logged the first time. */
+  private async deliver(
+    { entity, online }: Session,
+    key: string,
+    text: string,
+    isRetry: boolean,
+  ): Promise<{ stored: WriteOutcome } | undefined> {
+    const { character } = entity;
+    const { log } = this.runtime;
+    const { hooks } = zoneOf(entity);
+    const remove: Step = { op: "delete", table: mailboxOf(character), key };
+    let mail: Mail;
+    try {
+      mail = parseVersioned(`${remove.table} ${key}`, text, mailSchema);
     } catch (error) {
-      this.runtime.log.error({ err: error }, "A stored message was not delivered");
+      if (!isRetry) log.error({ err: error }, "A stored message was not delivered");
+      return undefined;
+    }
+    const delivered = entity.stored.delivered ?? [];
+    const isDue = (mail.login ?? online.login) === online.login && !delivered.some(([had]) => had === key);
+    const handler = isDue && hooks.understands(mail) ? hooks.handlerOf(entity, mail) : undefined;
+    const about = { character, message: mail.name, zone: entity.zone.name };
+    if (isDue && !handler) {
+      if (!isRetry) log.warn(about, "Mail waits for a zone with its handler, or for a build that declares its values");
+      return undefined;
+    }
+    try {
+      const { result, stored } = await this.commit.runHandler([entity], () => {
+        this.commit.store(remove);
+        this.commit.later(() => this.storage.redo.keep(redoNameOf(character, key), [remove]));
+        if (handler) entity.store({ delivered: [...delivered, [key, Math.floor(this.runtime.now())]] });
+        return handler?.();
+      });
+      // A failure after the handler has waited for something can no longer be undone.
+      hooks.run(`messages.${mail.name}`, () => result);
+      return { stored };
+    } catch (error) {
+      if (isRetry) return undefined;
+      hooks.failed(`messages.${mail.name}`, error);
+      log.warn(about, "Mail waits, because its handler failed");
       return undefined;
     }
   }
 
-  private async read(character: string): Promise<void> {
-    const { clock, catalog } = this.runtime;
-    const session = this.sessions.byCharacter.get(character);
-    if (session?.state !== "playing") return;
-    const { entity } = session;
-    const table = mailboxOf(character);
-    try {
-      const rows = await this.storage.store.scan(table);
-      if (session.state !== "playing") return;
-      const writes: Promise<boolean>[] = [];
-      for (const key of [...rows.keys()].sort()) {
-        const item = this.decode(`${table} ${key}`, rows.get(key)?.value ?? "");
-        // A message that only a newer build declares, or can read, waits for that build.
-        if (!item || !catalog.messages.find(item.name)) continue;
-        const delivered: Step = { op: "delete", table, key };
-        const { stored } = this.commit.run([entity], () => {
-          if ((item.login ?? session.online.login) === session.online.login) zoneOf(entity).hooks.message(entity, item);
-          this.commit.store(delivered);
-        });
-        this.storage.redo.keep(`mail ${key}`, [delivered]);
-        writes.push(stored);
-      }
-      await Promise.all(writes);
-    } catch {
-      clock.after(RETRY_MS, () => this.check(character));
-    }
+  private forgetOldKeys(player: ZoneEntity, rows: Map<string, Row>): void {
+    const { delivered } = player.stored;
+    if (!delivered || this.runtime.clock.now() - this.troubledAt < REMEMBERED_MS) return;
+    const since = this.runtime.now() - REMEMBERED_MS;
+    const kept = delivered.filter(([key, at]) => at > since || rows.has(key));
+    if (kept.length < delivered.length) player.store({ delivered: kept.length > 0 ? kept : undefined });
   }
 }

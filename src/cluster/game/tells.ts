@@ -1,7 +1,7 @@
 import { runsOf } from "../../base/runs.js";
 import { SetMap } from "../../base/set-map.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Commit } from "../../persistence/records/commit.js";
+import type { Commit, WriteOutcome } from "../../persistence/records/commit.js";
 import type { Sessions } from "../../session/play/sessions.js";
 import type { LocalZones } from "../../session/ports/local-zones.js";
 import type { Runtime } from "../../session/ports/runtime.js";
@@ -46,6 +46,8 @@ export class Tells {
   private readonly byTarget = new Map<number, Pending>();
   private readonly due = new SetMap<Zone, Pending>();
   private readonly departures = new Map<number, { to: string; at: number }>();
+  /** Tells whose commit is not stored yet. Another shard could save their effect, and a crash lose their cause. */
+  private readonly unstored = new Set<number>();
   private numbered = 0;
   private readonly refused = new Map<Letter["kind"], { target: number; name: string; times: number }>();
   private loggedAt = Number.NEGATIVE_INFINITY;
@@ -72,11 +74,11 @@ export class Tells {
       this.refused.set(kind, { target: target.id, name, times: (this.refused.get(kind)?.times ?? 0) + 1 });
       return false;
     }
-    this.commit.later(() => this.queue(target, letter));
+    this.commit.later((stored) => this.queue(target, letter, stored));
     return true;
   }
 
-  private queue(target: ZoneEntity, letter: Letter): void {
+  private queue(target: ZoneEntity, letter: Letter, stored: WriteOutcome | undefined): void {
     const { id, ghostOf } = target;
     const pending = this.byTarget.get(id) ?? {
       target: id,
@@ -87,7 +89,13 @@ export class Tells {
       sentTo: undefined,
       missingSince: undefined,
     };
-    pending.letters.push([++this.numbered, letter]);
+    const number = ++this.numbered;
+    pending.letters.push([number, letter]);
+    if (stored && letter.kind === "message") {
+      const release = (): boolean => this.unstored.delete(number);
+      this.unstored.add(number);
+      stored.then(release, release);
+    }
     pending.counts[letter.kind]++;
     this.byTarget.set(id, pending);
     this.due.add(pending.zone, pending);
@@ -119,7 +127,10 @@ export class Tells {
         this.due.delete(zone, pending);
         continue;
       }
-      const { target, letters } = pending;
+      const { target } = pending;
+      const held = pending.letters.findIndex(([number]) => this.unstored.has(number));
+      if (held === 0) continue;
+      const letters = held < 0 ? pending.letters : pending.letters.slice(0, held);
       const guesses = [pending.hint, zone.entities.get(target)?.ghostOf, this.departures.get(target)?.to];
       pending.sentTo = guesses.map((shard) => this.peers.get(shard)).find((peer) => peer !== undefined);
       pending.sentTo?.send("letters", { target, letters: firstOffer(letters) });

@@ -6,6 +6,7 @@ import type { Letter } from "../../zone/contract/letter.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { asCluster, asSession, asTick } from "../../zone/entities/entity.js";
 import type { Snapshot } from "../../zone/entities/snapshot.js";
+import type { Destination } from "../../zone/entities/stored.js";
 import type { Report } from "../../zone/simulate/reports.js";
 import { Steering, steeringOf, type TimedInput } from "../../zone/simulate/steering.js";
 import type { BroadcastMarks } from "../game/broadcasts.js";
@@ -18,6 +19,8 @@ interface Underway {
   velocity: [x: number, y: number, z: number];
   teleports: number;
   sharedWith: string[];
+  /** It left along with its owner or its room, before its own transfer. */
+  transfer?: Destination;
   steering?: {
     input: MoveInput;
     queue: TimedInput[];
@@ -63,6 +66,7 @@ export function packUnderway(entity: ZoneEntity, shape: Shape, shard: string): U
     velocity: [body.vx, body.vy, body.vz],
     teleports: entity.teleports,
     sharedWith: [...(entity.sharedWith ?? []), shard],
+    transfer: entity.destination?.kind === "transfer" ? entity.destination : undefined,
     steering: steering && {
       input: stored(steering.input),
       queue: steering.queue.map(stored),
@@ -86,6 +90,7 @@ export function unpackUnderway(entity: ZoneEntity, underway: Underway, shape: Sh
   // Whoever holds a ghost of it is owed either a confirmation or a removal.
   const sharedWith = underway.sharedWith.filter((id) => peers.has(id));
   asCluster(entity).sharedWith = sharedWith.length > 0 ? sharedWith : undefined;
+  asCluster(entity).destination = underway.transfer;
   if (!underway.steering) return;
   const { input, queue, sequence, pushed, reports } = underway.steering;
   const steering = new Steering(entity);

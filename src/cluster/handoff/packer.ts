@@ -4,13 +4,13 @@ import type { Sessions } from "../../session/play/sessions.js";
 import type { LocalZones } from "../../session/ports/local-zones.js";
 import type { Runtime } from "../../session/ports/runtime.js";
 import { noticeOfLetter } from "../../zone/contract/notices.js";
-import { asTick, ZoneEntity } from "../../zone/entities/entity.js";
-import { publicEntity } from "../../zone/entities/hooks.js";
-import { applySnapshot, type Snapshot, snapshotOf } from "../../zone/entities/snapshot.js";
+import { asCluster, asTick, ZoneEntity } from "../../zone/entities/entity.js";
+import { applySnapshot, atDestination, snapshotOf } from "../../zone/entities/snapshot.js";
 import type { Destination } from "../../zone/entities/stored.js";
 import { steeringOf } from "../../zone/simulate/steering.js";
 import { zoneOf } from "../../zone/zone.js";
 import type { Broadcasts } from "../game/broadcasts.js";
+import type { Builds } from "../peers/builds.js";
 import type { Peer } from "../peers/peer.js";
 import type { Peers } from "../peers/peers.js";
 import type { Borders } from "../regions/border.js";
@@ -26,6 +26,7 @@ export class Packer {
     private readonly runtime: Pick<Runtime, "id" | "catalog">,
     private readonly owned: Pick<OwnedRecords, "own">,
     private readonly peers: Pick<Peers, "has">,
+    private readonly builds: Pick<Builds, "othersHave">,
     private readonly zones: LocalZones,
     private readonly borders: Borders,
     private readonly sessions: Sessions,
@@ -42,17 +43,8 @@ export class Packer {
     const session = live && { ...packSession(live), broadcasts: this.broadcasts.marksOf(live), view };
     if (!destination)
       return { snapshot, epoch: entity.epoch, underway: packUnderway(entity, catalog.input, id), session };
-    const { x, y, z } = destination.position;
-    const placed: Snapshot = {
-      ...snapshot,
-      zone: destination.zone,
-      position: [x, y ?? 0, z],
-      airborne: y !== undefined,
-    };
-    placed.velocity = undefined;
-    placed.areas = destination.areas;
-    if (this.borders.has(destination.zone)) placed.home = undefined;
-    else if (!zoneOf(entity).room) {
+    const placed = atDestination(snapshot, destination);
+    if (destination.kind === "room" && !zoneOf(entity).room) {
       const { zone, position, airborne, areas } = snapshot;
       placed.home = { zone, position, airborne, areas };
     }
@@ -62,8 +54,9 @@ export class Packer {
   /** Makes this shard the one that runs the entity. A ghost of it is promoted in place. */
   unpack(packed: PackedEntity): ZoneEntity {
     const { catalog } = this.runtime;
-    const { snapshot, underway, from, session } = packed;
+    const { snapshot, underway, session, from = underway ? undefined : snapshot.arrivingFrom } = packed;
     const zone = this.zones.get(snapshot.zone) ?? this.zones.main;
+    const isThere = zone.name === snapshot.zone || !this.builds.othersHave(snapshot.zone);
     const ghost = zone.entities.get(snapshot.id);
     const entity = ghost ?? new ZoneEntity(zone, catalog.entities.get(snapshot.type), snapshot.id, snapshot.name);
     if (ghost) this.borders.get(zone.name)?.ghosts.promote(ghost);
@@ -85,11 +78,16 @@ export class Packer {
       zone.timers.review(entity);
     } else zone.add(entity, { x: chunkX, z: chunkZ });
     if (underway) unpackUnderway(entity, underway, catalog.input, this.peers);
+    if (!isThere)
+      asCluster(entity).destination = {
+        zone: snapshot.zone,
+        position: { x, y: snapshot.airborne ? y : undefined, z },
+        kind: "transfer",
+      };
     if (entity.persistent) this.owned.own(entity, true, session?.online);
     if (session) this.unpackSession(entity, session);
     this.placement.review(entity);
-    if (from)
-      zone.hooks.run("transferred", (logic, world) => logic.transferred?.(world, publicEntity(entity), { from }));
+    if (from && isThere) zone.hooks.transferred(entity, from);
     return entity;
   }
 

@@ -5,6 +5,7 @@ import type { ZoneEntity } from "../../zone/entities/entity.js";
 import type { Zone } from "../../zone/zone.js";
 import { zoneOf } from "../../zone/zone.js";
 import type { Pins } from "../game/pins.js";
+import type { Builds } from "../peers/builds.js";
 import type { Peer } from "../peers/peer.js";
 import type { Peers } from "../peers/peers.js";
 import type { Borders } from "../regions/border.js";
@@ -22,6 +23,7 @@ export class Placement {
   constructor(
     private readonly journal: Pick<Journal, "stalled">,
     private readonly peers: Pick<Peers, "get">,
+    private readonly builds: Pick<Builds, "peerWith" | "othersHave">,
     private readonly borders: Borders,
     private readonly zones: Pick<LocalZones, "has">,
     private readonly pins: Pins,
@@ -57,7 +59,9 @@ export class Placement {
   canRezoneHere(entity: ZoneEntity): boolean {
     const { destination } = entity;
     if (!destination || this.pins.isPinned(entity.id) || this.journal.stalled) return false;
-    return this.zones.has(destination.zone) && this.peerFor(entity) === undefined;
+    // With a zone that no build has any more, it arrives in the main one.
+    const isDropped = (): boolean => destination.kind !== "room" && !this.builds.othersHave(destination.zone);
+    return (this.zones.has(destination.zone) || isDropped()) && this.peerFor(entity) === undefined;
   }
 
   /** Whether an owned entity can leave along with its owner. */
@@ -72,7 +76,8 @@ export class Placement {
     const zone = zoneOf(entity);
     if (destination) {
       const border = borders.get(destination.zone);
-      return border ? border.peerFor(border.grid.ofPoint(destination.position)) : this.rooms.hostFor(entity);
+      if (border) return border.peerFor(border.grid.ofPoint(destination.position));
+      return destination.kind === "room" ? this.rooms.hostFor(entity) : this.builds.peerWith(destination.zone);
     }
     const summoner = this.pins.summonerOf(entity.id);
     if (summoner) return summoner;

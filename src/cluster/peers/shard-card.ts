@@ -26,6 +26,8 @@ export interface ShardCard {
   /** The share of its time that ticks take. */
   tickLoad: number;
   overloaded: boolean;
+  /** Its game's age: see `Builds`. A shard of the first release has none. */
+  build?: number;
   entityTypes: string[];
   zones: Record<string, ZoneCard>;
   /** The hash of each zone's level or null, types of room included. Builds from before levels leave it out. */

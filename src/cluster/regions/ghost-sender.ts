@@ -137,7 +137,7 @@ export class GhostSender {
 
   private sendWhole(entity: ZoneEntity, news: News): void {
     if (!isHeld(entity, news.peer)) asCluster(entity).sharedWith = [...(entity.sharedWith ?? []), news.peer.id];
-    const snapshot = { ...snapshotOf(entity), timers: undefined, letterMarks: undefined };
+    const snapshot = { ...snapshotOf(entity), timers: undefined, delivered: undefined, letterMarks: undefined };
     news.entries.whole.push([snapshot, motionOf(entity)]);
     news.added(JSON.stringify(snapshot).length + SMALL_ENTRY);
   }

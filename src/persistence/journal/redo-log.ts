@@ -49,6 +49,10 @@ export class RedoLog {
     return kept?.redo;
   }
 
+  forgetAll(prefix: string): void {
+    for (const name of this.recent.keys()) if (name.startsWith(prefix)) this.recent.delete(name);
+  }
+
   /** One of this shard's batches is missing from the store, or a handoff that it opened is. */
   rewind(): void {
     this.rewoundAt = this.clock.now();

@@ -14,6 +14,9 @@ export interface Committed<R> {
   stored: WriteOutcome;
 }
 
+/** Enough turns of the microtask queue for a promise to reject that waits for nothing outside the process. */
+const BRIEF_WAIT_TURNS = 32;
+
 /** What one run of game code has done so far. */
 class Draft {
   readonly entities = new Set<ZoneEntity>();
@@ -48,6 +51,8 @@ class Draft {
  */
 export class Commit implements Effects {
   private draft: Draft | undefined;
+  /** Async handlers that have just returned, and may yet turn out to have thrown. */
+  private readonly undecided = new Set<Draft>();
 
   constructor(private readonly owned: OwnedRecords) {}
 
@@ -55,24 +60,34 @@ export class Commit implements Effects {
     return this.draft !== undefined;
   }
 
+  /** A checkpoint now would store changes without what they sent. This ends before any timer or socket is served. */
+  get deciding(): boolean {
+    return this.undecided.size > 0;
+  }
+
   /** `entities` are stored whatever the code does. With `despawnsWait`, what it despawns stays usable until it ends. */
   run<R>(entities: readonly ZoneEntity[], code: () => R, { despawnsWait = false } = {}): Committed<R> {
-    const outer = this.draft;
     const draft = new Draft(despawnsWait);
-    let result: R;
-    this.draft = draft;
-    try {
-      for (const entity of entities) this.willWrite(entity);
-      result = code();
-    } catch (error) {
-      this.draft = undefined;
-      for (const undo of draft.undos.reverse()) undo(error);
-      throw error;
-    } finally {
-      this.draft = outer;
-    }
-    if (outer) outer.absorb(draft);
+    const result = this.gather(draft, entities, code);
+    if (this.draft) this.draft.absorb(draft);
     else this.write(draft);
+    return { result, spawned: draft.spawned, stored: draft.stored };
+  }
+
+  /** Like `run`, for code that may be async: a promise that rejects without waiting for anything counts as a throw. */
+  async runHandler<R>(entities: readonly ZoneEntity[], code: () => R): Promise<Committed<R>> {
+    const draft = new Draft(false);
+    const result = this.gather(draft, entities, code);
+    this.undecided.add(draft);
+    try {
+      if (result instanceof Promise) await Promise.race([result, briefWait()]);
+    } catch (error) {
+      if (entities.every(({ gone, isGhost }) => !gone && !isGhost) && this.undecided.delete(draft)) {
+        this.undo(draft, error);
+        throw error;
+      }
+    }
+    if (this.undecided.delete(draft)) this.write(draft);
     return { result, spawned: draft.spawned, stored: draft.stored };
   }
 
@@ -82,6 +97,7 @@ export class Commit implements Effects {
   }
 
   willWrite(entity: ZoneEntity): void {
+    if (this.undecided.size > 0) this.decideFor(entity);
     const { draft } = this;
     if (draft === undefined || draft.entities.has(entity)) return;
     draft.entities.add(entity);
@@ -136,8 +152,48 @@ export class Commit implements Effects {
     }
   }
 
+  private gather<R>(draft: Draft, entities: readonly ZoneEntity[], code: () => R): R {
+    try {
+      return this.within(draft, () => {
+        for (const entity of entities) this.willWrite(entity);
+        return code();
+      });
+    } catch (error) {
+      this.undo(draft, error);
+      throw error;
+    }
+  }
+
+  private within<R>(draft: Draft | undefined, work: () => R): R {
+    const outer = this.draft;
+    this.draft = draft;
+    try {
+      return work();
+    } finally {
+      this.draft = outer;
+    }
+  }
+
+  /** An undo would take the coming write along, so a handler that changed the entity stands. */
+  private decideFor(entity: ZoneEntity): void {
+    for (const draft of this.undecided)
+      if (draft.entities.has(entity) && this.undecided.delete(draft)) this.write(draft);
+  }
+
+  private undo(draft: Draft, error: unknown): void {
+    this.within(undefined, () => {
+      for (const undo of draft.undos.reverse()) undo(error);
+    });
+  }
+
   private write(draft: Draft): void {
-    for (const effect of draft.effects) effect(draft.stored);
+    this.within(undefined, () => {
+      for (const effect of draft.effects) effect(draft.stored);
+    });
     draft.settle(this.owned.write([...draft.entities], draft.steps));
   }
+}
+
+async function briefWait(): Promise<void> {
+  for (let turn = 0; turn < BRIEF_WAIT_TURNS; turn++) await undefined;
 }

@@ -3,7 +3,7 @@ import { Signal } from "../../base/signal.js";
 import { NinegridError } from "../../game/errors.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { asCluster } from "../../zone/entities/entity.js";
-import { type Snapshot, snapshotOf } from "../../zone/entities/snapshot.js";
+import { recordOf, type Snapshot } from "../../zone/entities/snapshot.js";
 import type { Step, Store } from "../contract/store.js";
 import type { Journal } from "../journal/journal.js";
 import type { RedoLog } from "../journal/redo-log.js";
@@ -144,7 +144,7 @@ export class OwnedRecords {
   }
 
   /** Stores a player as offline. `value` replaces the live state when a login is being undone. */
-  release(entity: ZoneEntity, value = encodeRecord(snapshotOf(entity))): Promise<boolean> {
+  release(entity: ZoneEntity, value = encodeRecord(recordOf(entity))): Promise<boolean> {
     const record = this.forget(entity);
     if (!record) return Promise.resolve(false);
     const { key, online, claimedFrom } = record;
@@ -159,7 +159,14 @@ export class OwnedRecords {
     if (!record) return [];
     const { key, online } = record;
     return [
-      { op: "put", table: TABLES.entities, key, owner: to, value: encodeRecord({ ...snapshot, online }), ifMine: true },
+      {
+        op: "put",
+        table: TABLES.entities,
+        key,
+        owner: to,
+        value: encodeRecord({ ...recordOf(entity, snapshot), online }),
+        ifMine: true,
+      },
       unlistStep(this.shard, key),
       listStep(to, key),
     ];
@@ -167,7 +174,7 @@ export class OwnedRecords {
 
   private putSteps(record: OwnedRecord, ifMine = true): Step[] {
     const { entity, key } = record;
-    const body: EntityRecord = snapshotOf(entity);
+    const body: EntityRecord = recordOf(entity);
     if (record.online) body.online = record.online;
     if (record.isNew) body.isNew = true;
     asCluster(entity).unsaved = false;

@@ -62,6 +62,7 @@ function roomOf(hosting: Pick<Hosting, "byId">, player: ZoneEntity): HostedRoom 
 }
 
 async function join(rooms: RoomServices, session: Session, request: JoinRequest): Promise<RoomListing> {
+  if (session.entity.destination?.kind === "transfer") throw new NinegridError("busy", "The player is changing zone.");
   const { listing, host } = await rooms.matchmaker.seat(request, session.entity);
   // Otherwise the caller has been told that the outcome is unknown, and the seat lapses.
   if (session.state === "playing") rooms.moves.start(session.entity, listing.id, host);

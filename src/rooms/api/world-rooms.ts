@@ -28,7 +28,7 @@ export function worldRooms(rooms: RoomServices, zone: Zone): WorldRooms {
       );
       return admission.listing;
     };
-    const asked = ask();
+    const asked = zone.host.effects.start(ask);
     // A game that does not await this must not bring the process down when a room is full.
     asked.catch((error) => zone.hooks.warn(`world.rooms gave no seats: ${error?.code}`));
     return asked;
@@ -42,7 +42,7 @@ export function worldRooms(rooms: RoomServices, zone: Zone): WorldRooms {
       const player = zone.resolve(target);
       if (!player) throw new NinegridError("entity_gone", `Entity ${idOf(target)} is not in this zone here.`);
       player.assertWritable();
-      rooms.moves.sendHome(player);
+      zone.host.effects.later(() => rooms.moves.sendHome(player));
     },
     list: async (query = {}) => structuredClone(await rooms.search.page(checked(roomQuery, query))),
   };

@@ -144,6 +144,7 @@ export class HostedRoom implements RoomLink {
     const ofRoom = withChanges(record.properties, properties, expected);
     const ofPlayer = seat && withChanges(seat.properties, playerProperties, playerExpected);
 
+    this.willChange(seat);
     const differ = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
     const news: Record<string, unknown> = Object.fromEntries(
       Object.entries(given).filter(
@@ -158,8 +159,21 @@ export class HostedRoom implements RoomLink {
     }
     if (seat && groups) seat.groups = groups;
     const newsworthy = Object.keys(news).length > 0;
-    if (newsworthy) notifyLocal(this.zone, undefined, this.news(news), 0);
-    if (newsworthy || groups) this.changed(urgent);
+    this.zone.host.effects.later(() => {
+      if (newsworthy) notifyLocal(this.zone, undefined, this.news(news), 0);
+      if (newsworthy || groups) this.changed(urgent);
+    });
+  }
+
+  /** So that a `transact` which throws leaves the room as it was. */
+  willChange(seat?: Seat): void {
+    const { settings, properties, cache } = this.record;
+    const before = { settings: { ...settings }, properties, cache };
+    const seatBefore = { ...seat };
+    this.zone.host.effects.ifUndone(() => {
+      Object.assign(this.record, before);
+      if (seat) Object.assign(seat, seatBefore);
+    });
   }
 
   changed(urgent: boolean): void {
@@ -167,7 +181,9 @@ export class HostedRoom implements RoomLink {
   }
 
   dispose(): void {
-    this.hosting.close(this);
+    // A room that its own `create` hook disposes of must never be stored.
+    if (this.record.phase === "new") this.hosting.close(this);
+    else this.zone.host.effects.later(() => this.hosting.close(this));
   }
 
   assertHere(): void {

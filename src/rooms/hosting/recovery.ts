@@ -1,3 +1,4 @@
+import { hashOf } from "../../base/hash.js";
 import type { Peers } from "../../cluster/peers/peers.js";
 import { ListedRows } from "../../cluster/recovery/listed-rows.js";
 import type { RoomRecoveries } from "../../cluster/recovery/recovery.js";
@@ -87,7 +88,7 @@ export class RoomRecovery implements RoomRecoveries {
     }
     // Every shard works out the same heir, and the rooms are spread over all of them.
     const takers = this.directory.takers(record.zone).sort();
-    if (takers[hash(name) % takers.length] !== id) return;
+    if (takers[hashOf(name) % takers.length] !== id) return;
     if (!(await journal.commit([...unchanged, ...putSteps(record, id, false), unlistRoomStep(name, dead)]))) return;
     const room = this.hosting.open(record);
     room.recovering = true;
@@ -103,10 +104,4 @@ export class RoomRecovery implements RoomRecoveries {
       return undefined;
     }
   }
-}
-
-function hash(text: string): number {
-  let sum = 0;
-  for (const letter of text) sum = (Math.imul(sum, 31) + (letter.codePointAt(0) ?? 0)) >>> 0;
-  return sum;
 }

@@ -68,6 +68,7 @@ export class RoomHandle implements Room {
 
   clearCache(): void {
     this.#room.assertHere();
+    this.#room.willChange();
     this.#room.record.cache = [];
     this.#room.changed(false);
   }

@@ -53,7 +53,7 @@ export class RoomMoves implements RoomLocator, RoomArrivals {
   }
 
   start(player: ZoneEntity, room: string, host: string): void {
-    if (this.underway.get(player)?.room === room) return;
+    if (this.underway.get(player)?.room === room || player.destination?.kind === "transfer") return;
     this.cancel(player);
     if (player.zone.name === room) {
       if (this.hosting.byId(room)?.record.phase === "live") asCluster(player).destination = undefined;
@@ -62,7 +62,11 @@ export class RoomMoves implements RoomLocator, RoomArrivals {
     const { min, max } = this.hosting.typeOf(parseRoomId(room)?.zone ?? "").settings.world;
     const now = this.runtime.clock.now();
     this.underway.set(player, { room, host, startedAt: now, listedAt: now });
-    asCluster(player).destination = { zone: room, position: { x: (min.x + max.x) / 2, z: (min.z + max.z) / 2 } };
+    asCluster(player).destination = {
+      zone: room,
+      position: { x: (min.x + max.x) / 2, z: (min.z + max.z) / 2 },
+      kind: "room",
+    };
     this.placement.review(player);
   }
 
@@ -70,14 +74,12 @@ export class RoomMoves implements RoomLocator, RoomArrivals {
   sendHome(entity: ZoneEntity): void {
     const { borders } = this;
     this.cancel(entity, "room_closed");
-    if (!zoneOf(entity).room) return;
+    if (!zoneOf(entity).room || entity.destination?.kind === "transfer") return;
     const { returnPoint: home } = entity;
     const [x, y, z] = home?.position ?? [0, 0, 0];
     const aloft = home?.airborne || borders.get(home?.zone ?? "")?.zone.settings.movement.gravity;
-    asCluster(entity).destination =
-      home && borders.has(home.zone)
-        ? { zone: home.zone, position: aloft ? { x, y, z } : { x, z }, areas: home.areas }
-        : { zone: "main", position: { x, z } };
+    const position = aloft ? { x, y, z } : { x, z };
+    asCluster(entity).destination = { zone: home?.zone ?? "main", position, areas: home?.areas, kind: "return" };
     this.placement.review(entity);
   }
 

@@ -223,6 +223,7 @@ export class Logins {
     session.attach(socket, hello.session);
     runtime.report({ type: "login", data: { ...who(entity, online), isNew } });
     sessions.entered.emit(session);
+    zoneOf(entity).hooks.transferred(entity);
     return true;
   }
 
@@ -241,7 +242,7 @@ export class Logins {
     const { min, max } = zone.settings.world;
     const { x, y, z } = storedZone ? entity.body : { x: (min.x + max.x) / 2, y: 0, z: (min.z + max.z) / 2 };
     // The terrain or the world's size may have changed since the save.
-    const aloft = storedZone && (record.airborne || zone.settings.movement.gravity > 0);
+    const aloft = storedZone && (record.airborne || (!record.arrivingFrom && zone.settings.movement.gravity > 0));
     zone.physics.place(entity.body, aloft ? { x, y, z } : { x, z });
     return entity;
   }

@@ -9,7 +9,7 @@ export interface Router {
   peerUrls(): string[];
   /** Undefined if that shard is dead or silent. */
   urlOf(shard: string): string | undefined;
-  /** The address of the other shard that a stored player belongs on, if there is one. */
+  /** The address of the other shard that a stored player belongs on, if there is one. Throws if they must wait for it. */
   homeOf(snapshot: Snapshot): string | undefined;
   /** Asks another shard to log out a character whose account is logging in here. */
   evict(shard: string, character: string): void;

@@ -160,7 +160,11 @@ export class Session {
     const left = zone.hooks.actingAs(entity, leave).catch((error) => zone.hooks.failed("leave", error));
     await deadline(runtime.clock, SETTLE_MS, left, () => {});
     zone.areas.leaveAll(entity);
-    for (const steered of zone.sight.owned.get(entity.id) ?? []) steered.dropSteering();
+    const transfer = entity.destination?.kind === "transfer" ? entity.destination : undefined;
+    for (const owned of zone.sight.owned.get(entity.id) ?? []) {
+      owned.dropSteering();
+      if (transfer && !owned.isGhost) zone.host.transfer(owned, transfer);
+    }
     zone.viewers.delete(this.viewer);
     zone.remove(entity);
     const stored = await this.owned.release(entity).catch(() => false);

@@ -1,5 +1,5 @@
 import { sleep } from "../../base/clock.js";
-import { mailboxOf } from "../../cluster/game/mailbox.js";
+import { mailboxOf } from "../../cluster/game/mail-row.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Row, Step } from "../../persistence/contract/store.js";
 import { decodeRecord, playerKey, TABLES } from "../../persistence/records/entity-record.js";

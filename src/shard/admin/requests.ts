@@ -1,4 +1,4 @@
-import type { Mailbox } from "../../cluster/game/mailbox.js";
+import type { MailSender } from "../../cluster/game/mail-sender.js";
 import type { Peers } from "../../cluster/peers/peers.js";
 import type { ShardCard } from "../../cluster/peers/shard-card.js";
 import type { Border } from "../../cluster/regions/border.js";
@@ -35,11 +35,11 @@ interface Answering {
   storage: ShardStorage;
   zones: LocalZones;
   sessions: Sessions;
-  mailbox: Mailbox;
+  mailSender: MailSender;
 }
 
 export function adminAnswers(
-  { runtime, storage, zones, sessions, mailbox }: Answering,
+  { runtime, storage, zones, sessions, mailSender }: Answering,
   onDrainAsked: (() => void) | undefined,
 ): AdminAnswers {
   return {
@@ -57,7 +57,7 @@ export function adminAnswers(
     },
     async forget({ character }) {
       storage.redo.forget(playerKey(character));
-      await mailbox.stored();
+      await mailSender.forget(character);
       return true;
     },
     drain() {

@@ -208,7 +208,11 @@ export class ZoneWorld {
     checkPlace("transfer's position", position);
     if (zone === this.zone) entity.teleport(position);
     else {
-      this.#zone.host.transfer(entity, { zone, position: { x: position.x, y: position.y, z: position.z } });
+      this.#zone.host.transfer(entity, {
+        zone,
+        position: { x: position.x, y: position.y, z: position.z },
+        kind: "transfer",
+      });
       this.#zone.areas.leaveAll(entity);
     }
   }

@@ -18,7 +18,7 @@ export class Hooks {
   private readonly logged = new Map<string, { at: number; since: number }>();
 
   constructor(
-    private readonly host: Pick<HostServices, "catalog" | "counters" | "log" | "now">,
+    private readonly host: Pick<HostServices, "builds" | "catalog" | "counters" | "log" | "now">,
     readonly logic: ZoneLogic,
     readonly world: World,
   ) {}
@@ -56,13 +56,32 @@ export class Hooks {
     }
   }
 
-  message(entity: ZoneEntity, { name, args, from }: Omit<Letter, "kind">): void {
-    const message = this.host.catalog.messages.find(name);
-    if (!message) return;
-    const values = message.shape.toObject(message.shape.fromStored(args).values);
-    this.run(`messages.${name}`, (logic, world) =>
-      this.actingAs(entity, () => logic.messages?.[name]?.(world, publicEntity(entity), values, { from })),
-    );
+  /** Runs `transferred`, also for an entity that was stored on its way here. */
+  transferred(entity: ZoneEntity, from = entity.stored.arrivingFrom): void {
+    if (entity.stored.arrivingFrom) entity.store({ arrivingFrom: undefined });
+    if (from) this.run("transferred", (logic, world) => logic.transferred?.(world, publicEntity(entity), { from }));
+  }
+
+  message(entity: ZoneEntity, letter: Omit<Letter, "kind">): void {
+    const handler = this.handlerOf(entity, letter);
+    if (handler) this.run(`messages.${letter.name}`, handler);
+  }
+
+  /** Undefined if this zone has none. What it throws is the caller's to catch. */
+  handlerOf(entity: ZoneEntity, { name, args, from }: Omit<Letter, "kind">): (() => unknown) | undefined {
+    const { messages } = this.logic;
+    const shape = this.host.catalog.messages.find(name)?.shape;
+    if (!shape || !messages?.[name]) return undefined;
+    const values = shape.toObject(shape.fromStored(args).values);
+    return () => this.actingAs(entity, () => messages[name]?.(this.world, publicEntity(entity), values, { from }));
+  }
+
+  /** Whether a stored message can run on this build without losing a value. */
+  understands({ name, args }: Pick<Letter, "name" | "args">): boolean {
+    const shape = this.host.catalog.messages.find(name)?.shape;
+    if (!shape) return false;
+    const { values, misfits } = shape.fromStored(args);
+    return misfits.length === 0 && !(this.host.builds.superseded && shape.dropsAny(args, values));
   }
 
   failed(hook: string, error: unknown): void {

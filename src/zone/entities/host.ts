@@ -46,6 +46,8 @@ export interface HostServices {
   readonly counters: ZoneCounters;
   readonly records: UntypedRecords;
   readonly effects: Effects;
+  /** `superseded`: a newer build of the game has run in this world. */
+  readonly builds: { readonly superseded: boolean };
   /** World time in milliseconds. */
   now(): number;
   random(): number;

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { undeclaredIn } from "../../game/stored.js";
 import { asCluster, asSession, NOTHING_STORED, USUAL_SIZE, type ZoneEntity } from "./entity.js";
-import { named, storedSchema, triple } from "./stored.js";
+import { type Destination, named, storedSchema, triple } from "./stored.js";
 
 /** The keys that the tick keeps in a form of its own. A new stored property belongs in `storedSchema` instead. */
 const converted = {
@@ -43,6 +43,27 @@ export type Snapshot = z.infer<typeof snapshotSchema>;
 export function atReturnPoint<S extends Snapshot>(snapshot: S): S {
   const { zone = "main", position = snapshot.position, airborne, areas } = snapshot.home ?? {};
   return { ...snapshot, zone, position, airborne, areas, velocity: undefined, home: undefined };
+}
+
+/** The entity as it would be on arriving. */
+export function atDestination(snapshot: Snapshot, destination: Destination): Snapshot {
+  const { x, y, z } = destination.position;
+  return {
+    ...snapshot,
+    zone: destination.zone,
+    position: [x, y ?? 0, z],
+    airborne: y !== undefined,
+    velocity: undefined,
+    areas: destination.areas,
+    home: destination.kind === "room" ? snapshot.home : undefined,
+  };
+}
+
+/** What is stored of an entity: a transfer that has not happened yet outlasts a logout or a crash. */
+export function recordOf(entity: ZoneEntity, snapshot = snapshotOf(entity)): Snapshot {
+  const { destination, zone } = entity;
+  if (destination?.kind !== "transfer" || snapshot.zone !== zone.name) return snapshot;
+  return { ...atDestination(snapshot, destination), arrivingFrom: zone.name };
 }
 
 export function storedState(entity: ZoneEntity): Record<string, unknown> {

@@ -21,6 +21,10 @@ export const storedSchema = z.object({
   areas,
   /** Where an entity that is in a room left the open world. Read it as `entity.returnPoint`. */
   home: z.looseObject({ zone: z.string(), position: triple, airborne: z.boolean().optional(), areas }).optional(),
+  /** The zone that it was leaving when it was stored. `transferred` has yet to run. */
+  arrivingFrom: z.string().optional(),
+  /** The keys of the mail that a player has had lately, each with the world time of its delivery. */
+  delivered: z.array(z.tuple([z.string(), z.number()])).optional(),
   /** The load of a region that spawned an entity which is not saved. A later load replaces it. */
   origin: z.custom<{ region: string; generation: number }>().optional(),
 });
@@ -31,4 +35,6 @@ export interface Destination {
   position: Place;
   /** The trigger areas that it counts as being in already. */
   areas?: string[];
+  /** A room is only visited. A transfer may have been paid for, so the entity is stored as if it had arrived. */
+  kind: "room" | "return" | "transfer";
 }

@@ -7,6 +7,8 @@ import type { WithHost } from "./host.js";
 import type { Timer } from "./stored.js";
 
 const MOST_PER_ENTITY = 256;
+/** A timer that is due, but that only another build can run, is looked at this often. */
+const LOOK_AGAIN_MS = 10_000;
 
 /** Timers live on their entity. This only remembers on which tick to look at whom. */
 export class Timers {
@@ -14,7 +16,9 @@ export class Timers {
   private readonly dueAt = new Map<ZoneEntity, number>();
   private firedTo: number;
 
-  constructor(private readonly zone: TickState & WithHost<"catalog"> & { readonly hooks: Pick<Hooks, "message"> }) {
+  constructor(
+    private readonly zone: TickState & WithHost<"catalog"> & { readonly hooks: Pick<Hooks, "message" | "understands"> },
+  ) {
     this.firedTo = zone.tick;
   }
 
@@ -33,12 +37,12 @@ export class Timers {
   }
 
   /** Files the entity under its first timer, or nowhere if it has none or is no longer run here. */
-  review(entity: ZoneEntity): void {
+  review(entity: ZoneEntity, at = entity.stored.timers?.[0].at): void {
     const filed = this.dueAt.get(entity);
     if (filed !== undefined) this.due.delete(filed, entity);
     this.dueAt.delete(entity);
-    if (!entity.stored.timers || entity.chunk === undefined || entity.isGhost) return;
-    const tick = Math.max(this.firedTo + 1, Math.ceil(entity.stored.timers[0].at / this.zone.settings.tickMs));
+    if (at === undefined || entity.chunk === undefined || entity.isGhost) return;
+    const tick = Math.max(this.firedTo + 1, Math.ceil(at / this.zone.settings.tickMs));
     this.due.add(tick, entity);
     this.dueAt.set(entity, tick);
   }
@@ -50,13 +54,17 @@ export class Timers {
     for (const entity of ticks.flatMap((due) => [...this.due.take(due)])) {
       for (const timer of entity.stored.timers?.filter(({ at }) => at <= time) ?? []) {
         // An earlier handler may have cancelled this timer or despawned the entity.
-        if (entity.gone || !entity.stored.timers?.includes(timer)) continue;
+        if (entity.gone || !entity.stored.timers?.includes(timer) || !hooks.understands(timer)) continue;
         this.set(
           entity,
           entity.stored.timers.filter((other) => other !== timer),
         );
         hooks.message(entity, { name: timer.name, args: timer.args, from: entity.id });
       }
+      const { timers } = entity.stored;
+      if (!timers || timers[0].at > time) continue;
+      const next = timers.find((timer) => timer.at > time || hooks.understands(timer));
+      this.review(entity, Math.min(next?.at ?? Number.POSITIVE_INFINITY, time + LOOK_AGAIN_MS));
     }
   }
 

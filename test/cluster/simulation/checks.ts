@@ -6,17 +6,19 @@ import { CHUNK, DENS, type Game, ITEMS_PER_DEN, TYPES } from "./game.js";
 type Live = AnyEntity<Game>;
 type Holder = { type: string; name: string; state: object };
 
+const zones = new WeakMap<Live, string>();
+
 /** What the shards that hold a lease are running, as their game code sees it. */
 export async function liveEntities({ shards, store }: TestWorld<Game>) {
   const leased = [...(await store.leases()).keys()].map((id) => id.split("~")[0]);
   const live: Live[] = [];
   for (const shard of shards) {
     if (!shard.running || !leased.includes(shard.name)) continue;
-    try {
-      const world = shard.world();
-      for (const type of TYPES) live.push(...(world.entities(type) as Live[]));
-    } catch {
-      // A shard that is still starting has no zone.
+    for (const { name, world } of shard.boot.shard.parts.zones.values()) {
+      for (const entity of TYPES.flatMap((type) => world.entities(type))) {
+        zones.set(entity, name);
+        live.push(entity);
+      }
     }
   }
   return live;
@@ -50,7 +52,9 @@ export function viewFaults(client: Client<Game>, live: Live[], hysteresis: numbe
   if (!me) return [`view: ${client.me.name} is on no shard`];
   const chunks = (metres: number) => [metres - hysteresis, metres + hysteresis].map((end) => Math.floor(end / CHUNK));
   const faults: string[] = [];
-  for (const other of live) {
+  if (zones.get(me) !== client.zone) return [`view: ${me.name} is in ${zones.get(me)}, and sees ${client.zone}`];
+  const beside = live.filter((other) => zones.get(other) === client.zone);
+  for (const other of beside) {
     const held = other === me ? client.me : client.entities.get(other.id);
     const near = (["x", "z"] as const).map((axis) =>
       chunks(me.position[axis]).flatMap((a) => chunks(other.position[axis]).map((b) => Math.abs(a - b) <= 1)),
@@ -64,7 +68,7 @@ export function viewFaults(client: Client<Game>, live: Live[], hysteresis: numbe
     else if (publicState(held) !== publicState(other)) faults.push(`view: ${me.name} has old state of ${about}`);
   }
   for (const { id, type } of client.entities.values())
-    if (!live.some((entity) => entity.id === id)) faults.push(`view: ${me.name} holds ${type} ${id}, which is gone`);
+    if (!beside.some((entity) => entity.id === id)) faults.push(`view: ${me.name} holds ${type} ${id}, which is gone`);
   return faults;
 }
 

@@ -1,4 +1,4 @@
-import type { TestWorld } from "../../../src/testing/index.js";
+import type { TestShard, TestWorld } from "../../../src/testing/index.js";
 import type { Game } from "./game.js";
 
 /** `gentle` loses no shard and `failover` loses confirmed writes; `harsh` has everything but that. */
@@ -14,8 +14,7 @@ const KINDS = {
 export class Faults {
   readonly story: string[] = [];
   readonly faults: string[] = [];
-  /** Drains and joins that have not settled. */
-  pending = 0;
+  replacing = false;
   /** A shard that loses the store as it starts gives up, and leaves a lease for the others to revoke. */
   failures = 0;
   /** When the last pause or outage is over. */
@@ -26,12 +25,13 @@ export class Faults {
     private readonly random: () => number,
     private readonly weather: Weather,
     private readonly failOver: (lagMs: number) => void,
+    private readonly addShard: () => Promise<unknown>,
   ) {}
 
   act() {
     const { kit, random } = this;
     const running = kit.shards.filter((shard) => shard.running);
-    if (running.length < 4 && random() < 0.12) this.follow("a shard joins", kit.addShard());
+    if (running.length < 4 && random() < 0.12) this.follow("a shard joins", this.addShard());
     if (random() > 0.06) return;
     const kinds = KINDS[this.weather];
     const kind = kinds[Math.floor(random() * kinds.length)];
@@ -66,7 +66,20 @@ export class Faults {
 
   /** Crashes and failed starts can leave no shard at all. */
   rest() {
-    if (!this.kit.shards.some(({ running }) => running)) this.follow("a shard joins", this.kit.addShard());
+    if (!this.kit.shards.some(({ running }) => running)) this.follow("a shard joins", this.addShard());
+  }
+
+  /** Ends a rolling update, one shard at a time. */
+  replace(older: TestShard<Game>) {
+    if (this.replacing) return;
+    this.replacing = true;
+    const replaced = this.addShard().then(() => older.drain());
+    this.follow(
+      `${older.name} is replaced`,
+      replaced.finally(() => {
+        this.replacing = false;
+      }),
+    );
   }
 
   private note(what: string) {
@@ -75,15 +88,12 @@ export class Faults {
 
   private follow(what: string, change: Promise<unknown>) {
     this.note(what);
-    this.pending++;
-    void change
-      .catch((error) => {
-        this.note(`${what}: ${error.code}`);
-        this.failures++;
-        // The kit never hears again from a shard that crashes while it starts.
-        if (!["store_unavailable", "shutting_down", "timed_out"].includes(error.code))
-          this.faults.push(`${what}: ${error}`);
-      })
-      .finally(() => this.pending--);
+    void change.catch((error) => {
+      this.note(`${what}: ${error.code}`);
+      this.failures++;
+      // The kit never hears again from a shard that crashes while it starts.
+      if (!["store_unavailable", "shutting_down", "timed_out"].includes(error.code))
+        this.faults.push(`${what}: ${error}`);
+    });
   }
 }

@@ -1,6 +1,7 @@
 import { defineGame, entity, t } from "../../../src/index.js";
 import type { World } from "../../../src/zone/contract/api.js";
 import type { Logic } from "../../../src/zone/contract/logic.js";
+import { Accounts, economy, economyLogic } from "./economy.js";
 
 export const EDGE = 64;
 export const CHUNK = 16;
@@ -13,22 +14,27 @@ const version = t.u32();
 /** The latest tell from each sending shard. A crash takes it back together with the tell's effect. */
 const heard = t.map(t.u32(), { max: 200 }).serverOnly();
 
-export const game = defineGame({
-  entities: {
-    player: entity({ items, version, heard, counted: t.u32().ownerOnly() }),
-    wolf: entity({ items, version, heard }, { persist: true }),
-    bundle: entity({ items, version }, { persist: true }),
-    moth: entity({ version }),
-  },
-  commands: {
-    jump: { args: { x: t.f32(), z: t.f32() } },
-    count: { args: { number: t.u32() } },
-    trade: { args: { other: t.ref() } },
-    loot: { args: { bundle: t.ref() } },
-    drop: {},
-  },
-  messages: { howl: { stream: t.string(), number: t.u32() } },
-});
+const gameOf = (newer: boolean) =>
+  defineGame({
+    entities: {
+      player: entity({ items, version, heard, counted: t.u32().ownerOnly(), bound: t.string("main").serverOnly() }),
+      wolf: entity({ items, version, heard }, { persist: true }),
+      bundle: entity({ items, version }, { persist: true }),
+      moth: entity({ version }),
+    },
+    commands: {
+      jump: { args: { x: t.f32(), z: t.f32() } },
+      count: { args: { number: t.u32() } },
+      trade: { args: { other: t.ref() } },
+      loot: { args: { bundle: t.ref() } },
+      drop: {},
+      ...economy.commands,
+    },
+    messages: { howl: { stream: t.string(), number: t.u32() }, ...economy.messages(newer) },
+    records: economy.records,
+    events: { leak: {} },
+  });
+export const [game, newerGame] = [gameOf(false), gameOf(true)];
 
 export type Game = typeof game;
 export const TYPES = ["player", "wolf", "bundle", "moth"] as const;
@@ -41,10 +47,18 @@ export class Diary {
   /** By sending shard and target wolf. */
   readonly told = new Map<string, number>();
   readonly heard = new Map<string, number>();
+  readonly accounts = new Accounts();
+  private readonly senders = new Map<World<Game>, number>();
   borderTrades = 0;
   borderLoots = 0;
   borderTells = 0;
   restored = 0;
+
+  /** Each zone of each boot of a shard sends its own stream of tells. */
+  streamOf(world: World<Game>) {
+    if (!this.senders.has(world)) this.senders.set(world, this.senders.size);
+    return String(this.senders.get(world));
+  }
 }
 
 /** The regions, by their lowest corner, that start with a wolf and a bundle: the four that meet in the middle. */
@@ -52,16 +66,15 @@ const isDen = ({ x, z }: { x: number; z: number }) => [x, z].every((metres) => m
 export const DENS = 4;
 export const ITEMS_PER_DEN = 4;
 
-export function logicFor(diary: Diary): Logic<Game> {
-  const senders = new Map<World<Game>, number>();
+export function logicFor(diary: Diary, newer = false): Logic<Game> {
+  const { commands, messages, transferred } = economyLogic(diary, newer);
   const anywhere = (world: World<Game>) => ({
     x: (world.random() - 0.5) * EDGE * 1.5,
     z: (world.random() - 0.5) * EDGE,
   });
 
   function howl(world: World<Game>, from: { x: number; z: number }) {
-    if (!senders.has(world)) senders.set(world, senders.size);
-    const stream = String(senders.get(world));
+    const stream = diary.streamOf(world);
     for (const target of world.near(from, 24)) {
       if (target.type !== "wolf" && target.type !== "player") continue;
       const key = `${stream} ${target.type} ${target.id}`;
@@ -74,7 +87,7 @@ export function logicFor(diary: Diary): Logic<Game> {
 
   return {
     populate(world, { min }, { isNew }) {
-      if (!isDen(min)) return;
+      if (world.zone !== "main" || !isDen(min)) return;
       const name = `${min.x},${min.z}`;
       const position = { x: min.x === 0 ? 5 : -5, z: min.z === 0 ? 5 : -5 };
       world.spawn("moth", { name, position });
@@ -85,6 +98,7 @@ export function logicFor(diary: Diary): Logic<Game> {
     join(world, player, { isNew }) {
       if (isNew) player.teleport(anywhere(world));
     },
+    transferred,
     restored() {
       diary.restored++;
     },
@@ -103,6 +117,7 @@ export function logicFor(diary: Diary): Logic<Game> {
       }
     },
     messages: {
+      ...messages,
       howl(_, self, { stream, number }) {
         if (self.type !== "wolf" && self.type !== "player") return;
         const key = `${stream} ${self.type} ${self.id}`;
@@ -113,6 +128,7 @@ export function logicFor(diary: Diary): Logic<Game> {
       },
     },
     commands: {
+      ...commands,
       jump(_, me, to) {
         me.teleport(to);
       },
@@ -148,7 +164,8 @@ export function logicFor(diary: Diary): Logic<Game> {
       },
       async drop(world, me) {
         await world.transact([me], (mine) => {
-          if (mine.state.items.length === 0) return;
+          // What lies in a room ends with it.
+          if (mine.state.items.length === 0 || world.zone !== "main") return;
           mine.state.version++;
           const position = { x: mine.position.x * 0.5, z: mine.position.z * 0.5 };
           world.spawn("bundle", { position, state: { items: mine.state.items.splice(0, 1) } });

@@ -5,7 +5,9 @@ export interface StoredEntity {
   id: number;
   type: string;
   name: string;
-  state: { version: number; items: string[] };
+  state: { version: number; items: string[]; bound?: string };
+  zone: string;
+  home?: { zone: string };
 }
 
 /**
@@ -15,12 +17,16 @@ export interface StoredEntity {
 export class Ledger {
   readonly faults: string[] = [];
   readonly records = new Map<string, StoredEntity>();
+  /** The items in each piece of mail that waits. */
+  private readonly mail = new Map<string, string[]>();
   readonly ended = new Set<string>();
   revocations = 0;
   playerHandoffs = 0;
   npcHandoffs = 0;
   /** Off while a failover leaves the store behind the shards. */
   judging = true;
+  /** With no newer shard left, the cave counts as dropped from the game. */
+  caveMayClose = false;
   private readonly items = new Set<string>();
   private readonly latest = new Map<string, number>();
 
@@ -49,6 +55,11 @@ export class Ledger {
       } else if ((step.op === "put" || step.op === "delete") && step.table === "entities") {
         this.write(writer, step);
         changed = true;
+      } else if ((step.op === "put" || step.op === "delete") && step.table.startsWith("mail:")) {
+        if (step.op === "put")
+          this.mail.set(step.key, Object.values<string>(JSON.parse(step.value).args).filter(Boolean));
+        else this.mail.delete(step.key);
+        changed = true;
       }
     }
     if (changed) this.countItems(writer);
@@ -70,16 +81,22 @@ export class Ledger {
     if (before && after.id !== before.id) this.fault(`doubled: ${key} changed its id`);
     if (before && after.state.version < before.state.version)
       this.fault(`two writers: ${writer} took ${key} from version ${before.state.version} to ${after.state.version}`);
+    if (this.isAstray(after)) this.fault(`zone: ${key} paid for ${after.state.bound}, and is in ${after.zone}`);
     if (step.owner === writer || step.owner === "") return;
     if (after.type === "player") this.playerHandoffs++;
     else this.npcHandoffs++;
   }
 
+  isAstray({ zone, home, state: { bound } }: StoredEntity) {
+    return bound !== undefined && bound !== (home?.zone ?? zone) && !(bound === "cave" && this.caveMayClose);
+  }
+
   /** A crash can come after any batch, so each must leave every item stored exactly once. */
   private countItems(writer: string) {
     const found = new Set<string>();
-    for (const { state } of this.records.values()) {
-      for (const item of state.items) {
+    for (const items of [...[...this.records.values()].map(({ state }) => state.items), ...this.mail.values()]) {
+      for (const item of items) {
+        if (item === "forged") this.fault(`leak: ${writer} stored an item from a transaction that threw`);
         if (found.has(item)) this.fault(`item: "${item}" is stored twice after a batch of ${writer}`);
         found.add(item);
         this.items.add(item);

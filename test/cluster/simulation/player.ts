@@ -3,9 +3,21 @@ import type { TestWorld } from "../../../src/testing/index.js";
 import { EDGE, type Game } from "./game.js";
 
 /** Refusals that faults and races make part of play. */
-const EXPECTED = ["busy", "entity_gone", "not_visible", "store_unavailable", "outcome_unknown", "closed"];
+const EXPECTED = [
+  "busy",
+  "entity_gone",
+  "not_visible",
+  "store_unavailable",
+  "outcome_unknown",
+  "closed",
+  "mishap",
+  "conflict",
+  "room_full",
+  "room_closed",
+  "timed_out",
+];
 
-/** Someone who walks, teleports, trades, loots, and now and then logs out and in again. */
+/** Someone who walks, teleports, trades, loots, posts, sails, visits rooms, and now and then logs out and in again. */
 export class Player {
   client: Client<Game> | undefined;
   /** The codes of closes that the player did not ask for. */
@@ -14,6 +26,7 @@ export class Player {
   /** Logins, logouts and calls that have not settled. */
   pending = 0;
   counted = 0;
+  roomVisits = 0;
   private joining = false;
 
   constructor(
@@ -38,6 +51,21 @@ export class Player {
     else if (roll < 0.32) this.follow(client.call("drop"));
     else if (roll < 0.324) this.kit.drop(client, { ms: random() * 1500 });
     else if (roll < 0.328) this.logOut(client);
+    else if (roll < 0.37)
+      this.pick(["player"], (id) => client.call("post", { to: `guest:${client.entities.get(id)?.name}` }));
+    else if (roll < (client.zone === "main" ? 0.382 : 0.55)) this.travel(client);
+  }
+
+  /** Sometimes they log out at once, with the trip still to come. */
+  private travel(client: Client<Game>) {
+    const roll = this.random();
+    const { rooms } = client;
+    if (rooms.current && roll < 0.7) this.follow(rooms.leave());
+    else if (roll < 0.4) this.follow(rooms.joinOrCreate("den", { zone: "arena" }).then(() => this.roomVisits++));
+    else {
+      this.follow(client.call("sail", { zone: client.zone !== "main" ? "main" : roll < 0.7 ? "island" : "cave" }));
+      if (this.random() < 0.1) this.logOut(client);
+    }
   }
 
   rest() {
@@ -54,6 +82,7 @@ export class Player {
       .then(
         (client) => {
           this.client = client;
+          client.onEvent("leak", () => this.faults.push("leak: an event outlived its transaction"));
           client.on("close", ({ code }) => {
             if (this.client !== client) return;
             this.client = undefined;

@@ -4,16 +4,20 @@ import { fork, seededRandom } from "../../../src/testing/seeded-random.js";
 import { withReplica } from "../replica.js";
 import { census, doubles, liveEntities, viewFaults } from "./checks.js";
 import { Faults, type Weather } from "./faults.js";
-import { CHUNK, DENS, Diary, EDGE, game, logicFor, REGION_CHUNKS, SPEED } from "./game.js";
+import { CHUNK, DENS, Diary, EDGE, game, logicFor, newerGame, REGION_CHUNKS, SPEED } from "./game.js";
 import { Ledger } from "./ledger.js";
 import { Player } from "./player.js";
 
-const PLAYERS = 5;
+const PLAYERS = 6;
 const PLAY_TICKS = 70;
 /** Past a resume window, a revocation and a recovery, one after another. */
 const SETTLE_TICKS = 250;
 /** The final checks must hold on this many ticks in a row. */
 const STEADY_TICKS = 3;
+
+const ISLE = { world: { min: { x: -32, z: -16 }, max: { x: 32, z: 0 } } };
+/** What the game's own faults leave in the log. */
+const MEANT = /lease was revoked|messages.parcel hook failed/;
 
 export interface RunOptions {
   weather?: Weather;
@@ -21,12 +25,19 @@ export interface RunOptions {
   spoil?(store: Store): Store["write"];
 }
 
-/** One seed: 4 shards and 5 players live through faults, then all goes calm. `faults` lists each broken invariant. */
+/** One seed: 4 shards and 6 players live through faults, then all goes calm. `faults` lists each broken invariant. */
 export async function simulate(seed: number, options: RunOptions = {}) {
   const { weather = seed % 4 === 0 ? "gentle" : "harsh", spoil } = options;
   const random = seededRandom(seed);
   const hysteresis = random() < 0.5 ? 0 : 2;
   const diary = new Diary();
+  const config = {
+    world: { min: { x: -EDGE, z: -EDGE }, max: { x: EDGE, z: EDGE } },
+    aoi: { chunkSize: CHUNK, hysteresis },
+    movement: { maxSpeed: SPEED },
+    cluster: { regionChunks: REGION_CHUNKS },
+    zones: { island: ISLE, arena: { ...ISLE, instanced: true, openToClients: true } },
+  };
   const kit = await testWorld(game, {
     seed,
     shards: 0,
@@ -34,26 +45,35 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     allowErrors: true,
     network: { rttMs: random() * 150, jitterMs: random() * 60 },
     backend: { rttMs: random() * 20, jitterMs: random() * 20, lostMessages: random() * 0.15 },
-    config: {
-      world: { min: { x: -EDGE, z: -EDGE }, max: { x: EDGE, z: EDGE } },
-      aoi: { chunkSize: CHUNK, hysteresis },
-      movement: { maxSpeed: SPEED },
-      cluster: { regionChunks: REGION_CHUNKS },
-    },
+    config,
   });
   const failOver = weather === "failover" ? await withReplica(kit) : () => {};
   const ledger = new Ledger();
   ledger.judging = weather !== "failover";
   if (spoil) kit.store.write = spoil(kit.store);
   kit.store.write = ledger.watch(kit.store);
-  await Promise.all([1, 2, 3, 4].map(() => kit.addShard()));
 
-  const chaos = new Faults(kit, fork(random), weather, failOver);
+  // One seed in three is a rolling update: two shards are of the older build, and all that come later of the newer.
+  const rolls = seed % 3 === 0;
+  const newer = {
+    game: newerGame,
+    logic: logicFor(diary, true),
+    config: { ...config, zones: { ...config.zones, cave: ISLE } },
+  };
+  const addShard = () => (rolls ? kit.addShard(newer) : kit.addShard());
+  const older = await Promise.all([kit.addShard(), kit.addShard()]);
+  await Promise.all([addShard(), addShard()]);
+  const olderLeft = () => (rolls ? older.find(({ running }) => running) : undefined);
+
+  const chaos = new Faults(kit, fork(random), weather, failOver, addShard);
   const players = Array.from({ length: PLAYERS }, (_, index) => new Player(`p${index}`, kit, fork(random)));
   const faults: string[] = [];
   for (let tick = 0; tick < PLAY_TICKS; tick++) {
     for (const player of players) player.act();
     if (tick >= 8) chaos.act();
+    ledger.caveMayClose ||= !kit.shards.some(
+      (shard) => !older.includes(shard) && shard.running && shard.boot.shard.ready,
+    );
     await kit.step();
     if (weather !== "failover") faults.push(...doubles(await liveEntities(kit)));
   }
@@ -61,7 +81,11 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   async function unsettled() {
     const busy = players.filter(({ client, pending }) => !client?.connected || pending > 0);
     if (busy.length > 0) return [`stuck: ${busy.map(({ name }) => name)} cannot play`];
+    if (olderLeft() || chaos.replacing) return ["stuck: the rolling update has not ended"];
     const live = await liveEntities(kit);
+    const mail = await Promise.all(players.map(({ name }) => kit.store.scan(`mail:guest:${name}`)));
+    const [tally] = await kit.store.read("records:tally", ["all"]);
+    const tallied = tally ? JSON.parse(tally.value).state.count : 0;
     const rows = [...(await kit.store.scan("entities")).values()];
     const moths = live.filter(({ type }) => type === "moth").length;
     const leases = await kit.store.leases();
@@ -72,6 +96,11 @@ export async function simulate(seed: number, options: RunOptions = {}) {
       ...doubles(live),
       ...census("the world", live, PLAYERS),
       ...census("the store", stored, PLAYERS),
+      ...(mail.some(({ size }) => size > 0) ? ["stuck: mail is waiting"] : []),
+      ...stored
+        .filter((record) => ledger.isAstray(record))
+        .map(({ name }) => `zone: ${name} is not where they paid to go`),
+      ...(tallied > diary.accounts.tallied ? ["leak: a record's update outlived its transaction"] : []),
       ...(rows.every(({ owner }) => leases.has(owner)) ? [] : ["lost: a record has no live owner"]),
       ...(leases.size === kit.shards.filter(({ running }) => running).length ? [] : ["stuck: a lease is astray"]),
       ...(moths > DENS || (weather === "gentle" && moths < DENS) ? [`lost or doubled: ${moths} moths`] : []),
@@ -84,6 +113,8 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   let left: string[] = [];
   for (let tick = 0, steady = 0; tick < SETTLE_TICKS && steady < STEADY_TICKS; tick++) {
     chaos.rest();
+    const next = olderLeft();
+    if (next && kit.elapsed >= chaos.until) chaos.replace(next);
     for (const player of players) player.rest();
     await kit.step();
     if (kit.elapsed < chaos.until) continue;
@@ -91,7 +122,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     steady = left.length === 0 ? steady + 1 : 0;
   }
 
-  const errors = kit.log.filter(({ level, message }) => level === "error" && !message.includes("lease was revoked"));
+  const errors = kit.log.filter(({ level, message }) => level === "error" && !MEANT.test(message));
   faults.push(...ledger.faults, ...diary.faults, ...chaos.faults, ...left, ...players.flatMap((each) => each.faults));
   faults.push(...errors.map(({ shard, message, fields }) => `logged: ${shard}: ${message} ${Object.values(fields)}`));
   if (weather === "gentle") {
@@ -103,7 +134,18 @@ export async function simulate(seed: number, options: RunOptions = {}) {
 
   const { revocations, playerHandoffs, npcHandoffs } = ledger;
   const { borderTrades, borderLoots, borderTells, restored } = diary;
-  const counts = { playerHandoffs, npcHandoffs, revocations, restored, borderTrades, borderLoots, borderTells };
+  const roomVisits = players.reduce((sum, player) => sum + player.roomVisits, 0);
+  const counts = {
+    playerHandoffs,
+    npcHandoffs,
+    revocations,
+    restored,
+    borderTrades,
+    borderLoots,
+    borderTells,
+    roomVisits,
+    ...diary.accounts,
+  };
   return { faults: [...new Set(faults)], story: chaos.story, counts, elapsed: kit.elapsed };
 }
 

@@ -1,3 +1,5 @@
+import { defineGame, entity } from "ninegrid";
+import { testWorld } from "ninegrid/testing";
 import { expect, test } from "vitest";
 import { withReplica } from "../../cluster/replica.js";
 import { ARENA, arenaWorld, namesIn, outcome, recordEmotes, seenBy } from "../arena.js";
@@ -176,4 +178,25 @@ test("a failover that forgets one room's creation and another's disposal is mend
   await kit.advance(8000);
   await bob.rooms.join("new");
   expect([namesIn(bob), seenBy(bob), bob.rooms.current.properties]).toEqual([["ada", "bob"], ["ada"], { round: 2 }]);
+});
+
+test("a room's row and its players' records change owner in one write", async () => {
+  const game = defineGame({ entities: { player: entity({}) } });
+  const kit = await testWorld(game, { config: { zones: { arena: { instanced: true, openToClients: true } } } });
+  await (await kit.join("ada")).rooms.create({ name: "den", zone: "arena" });
+  const heir = await kit.addShard();
+  const owners = new Set();
+  const write = kit.store.write.bind(kit.store);
+  kit.store.write = async (...args) => {
+    const result = write(...args);
+    const rows = await Promise.all([
+      kit.store.read("rooms", ["den"]),
+      kit.store.read("entities", ["player:guest:ada"]),
+    ]);
+    owners.add(rows.map(([{ owner }]) => owner.split("~")[0]).join());
+    return result;
+  };
+  await kit.advance(1000);
+  await kit.shards[0].drain();
+  expect([...owners]).toEqual([kit.shards[0], heir].map(({ name }) => `${name},${name}`));
 });
