@@ -81,6 +81,8 @@ function followEntities(parts: Parts): void {
     parts.pins.answered(entity.id);
     if (to) parts.tells.noteDeparture(entity.id, to.id);
   });
+  // Sockets that wait with its tickets will get no answer.
+  parts.peers.left.on(() => parts.inbox.collect());
   parts.inbox.arrived.on(() => transactions.proceed());
   parts.mailSender.sent.on((character) => parts.mailbox.check(character));
   parts.sessions.entered.on((session) => {

@@ -56,8 +56,12 @@ export async function exportPlayer(admin: Admin, character: string): Promise<Pla
 
 /** Resolves once a shard has begun to log the player out. */
 export function kickPlayer(admin: Admin, character: string, reason: string | undefined): Promise<void> {
+  let asked = false;
   return persevere(admin, async () => {
     const { owner } = await existing(admin, character);
+    // Only the answer to the earlier request was lost.
+    if (!owner && asked) return true;
+    asked = true;
     if (!owner) throw new NinegridError("conflict", `${JSON.stringify(character)} is not online.`);
     return admin.requests.ask(owner, "kick", { character, reason });
   });
