@@ -1,6 +1,6 @@
 import { checkKeys, checkValue, isRecord, misfit } from "./check.js";
 import type { Field, Fields } from "./fields.js";
-import { copyValue, fromStoredValue, toStoredValue, undeclaredIn } from "./stored.js";
+import { toStoredValue } from "./stored.js";
 
 export interface ShapeField {
   readonly name: string;
@@ -8,14 +8,6 @@ export interface ShapeField {
   readonly field: Field<unknown>;
   /** How errors name it, such as `player.hp`. */
   readonly path: string;
-}
-
-export interface Loaded {
-  values: unknown[];
-  /** Stored fields that the game does not declare, to be saved again beside the others. */
-  unknown: Record<string, unknown> | undefined;
-  /** Fields whose stored value no longer fits. `values` has their defaults. */
-  misfits: string[];
 }
 
 /** An ordered list of fields. Server-only ones come last, so a field's index is the same on both sides. */
@@ -49,11 +41,6 @@ export class Shape {
     });
   }
 
-  /** A snapshot. Nested writes change values in place, so `slice()` is not one. */
-  copy(values: readonly unknown[]): unknown[] {
-    return this.fields.map(({ field, index }) => copyValue(field, values[index]));
-  }
-
   /** Names the values, without copying them. */
   toObject(values: readonly unknown[]): Record<string, unknown> {
     const object: Record<string, unknown> = {};
@@ -72,30 +59,6 @@ export class Shape {
     const stored: Record<string, unknown> = {};
     for (const { name, index, field } of this.fields) stored[name] = toStoredValue(field, values[index]);
     return stored;
-  }
-
-  /** Whether `values`, which were loaded from `stored`, show the game less than that held, at any depth. */
-  dropsAny(stored: Record<string, unknown>, values: readonly unknown[]): boolean {
-    const lacks = (whole: unknown, shown: unknown): boolean =>
-      typeof whole === "object" &&
-      Object.entries(whole ?? {}).some(
-        ([key, part]) => !Object.hasOwn(shown ?? {}, key) || lacks(part, Reflect.get(Object(shown), key)),
-      );
-    return lacks(stored, this.toStored(this.check(this.toObject(values))));
-  }
-
-  fromStored(stored: Record<string, unknown>): Loaded {
-    const values = this.defaults();
-    const misfits: string[] = [];
-    for (const { name, index, field, path } of this.fields) {
-      if (stored[name] === undefined) continue;
-      try {
-        values[index] = fromStoredValue(field, stored[name], path);
-      } catch {
-        misfits.push(name);
-      }
-    }
-    return { values, unknown: undeclaredIn(this.byName, stored), misfits };
   }
 }
 

@@ -79,12 +79,6 @@ export function undeclaredIn(fields: object, stored: object): Record<string, unk
   return rest.length > 0 ? Object.fromEntries(rest) : undefined;
 }
 
-/** A deep copy of a checked value, which keeps what a struct was loaded with. */
-export function copyValue(field: Field, value: unknown): unknown {
-  if (value instanceof Uint8Array) return value.slice();
-  return typeof value === "object" ? fromStoredValue(field, toStoredValue(field, value), "") : value;
-}
-
 function entriesOf(field: Field, stored: unknown, path: string): unknown[] {
   if (!Array.isArray(stored)) throw misfit(path, "an array", stored);
   checkCount(field, stored.length, path);

@@ -1,18 +1,18 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { type Field, t } from "../../src/game/fields.js";
+import { fromStored } from "../../src/game/from-stored.js";
 import { Shape } from "../../src/game/shape.js";
 import { fieldAndValue } from "./arbitrary-fields.js";
 
 const save = (shape: Shape, values: unknown[]) => JSON.parse(JSON.stringify(shape.toStored(values)));
 
-test("any value survives a check, a copy and a trip through JSON", () => {
+test("any value survives a check and a trip through JSON", () => {
   const check = fc.property(fieldAndValue, ([field, value]) => {
     const shape = new Shape("thing", { value: field });
     const values = shape.check({ value });
     expect(values).toEqual([value]);
-    expect(shape.copy(values)).toEqual([value]);
-    expect(shape.fromStored(save(shape, values))).toEqual({ values: [value], unknown: undefined, misfits: [] });
+    expect(fromStored(shape, save(shape, values))).toEqual({ values: [value], unknown: undefined, misfits: [] });
   });
   fc.assert(check, { seed: 1, numRuns: 500 });
 });
@@ -31,10 +31,10 @@ test("adding, removing and reordering fields and options keeps the rest", () => 
     hp: t.f64(),
   });
   const stored = save(before, before.check({ hp: 7, race: "elf", gold: 3, items: [{ id: 1, rune: "fire" }] }));
-  const { values, unknown, misfits } = after.fromStored(stored);
+  const { values, unknown, misfits } = fromStored(after, stored);
   expect(after.toObject(values)).toEqual({ items: [{ wear: 9, id: 1 }], race: "elf", mana: 50, hp: 7 });
   expect([unknown, misfits]).toEqual([{ gold: 3 }, []]);
-  expect(save(after, after.copy(values)).items).toEqual([{ id: 1, wear: 9, rune: "fire" }]);
+  expect(save(after, values).items).toEqual([{ id: 1, wear: 9, rune: "fire" }]);
 });
 
 test.each<[Field, unknown, Field]>([
@@ -47,7 +47,7 @@ test.each<[Field, unknown, Field]>([
   [t.quaternion(), { x: 0, y: 0, z: 0, w: 1 }, t.vector()],
 ])("a stored value that no longer fits is named, not converted (%#)", (was, value, now) => {
   const [before, after] = [new Shape("a", { value: was }), new Shape("a", { value: now })];
-  expect(after.fromStored(save(before, before.check({ value })))).toEqual({
+  expect(fromStored(after, save(before, before.check({ value })))).toEqual({
     values: after.defaults(),
     misfits: ["value"],
   });
@@ -55,7 +55,7 @@ test.each<[Field, unknown, Field]>([
 
 test("a stored key named __proto__ stays text", () => {
   const shape = new Shape("a", { pet: t.struct({ hp: t.u8() }) });
-  const { values, unknown } = shape.fromStored(JSON.parse('{"__proto__":1,"pet":{"__proto__":{"x":1},"hp":2}}'));
+  const { values, unknown } = fromStored(shape, JSON.parse('{"__proto__":1,"pet":{"__proto__":{"x":1},"hp":2}}'));
   expect(JSON.stringify({ ...unknown, ...shape.toStored(values) })).toBe(
     '{"__proto__":1,"pet":{"__proto__":{"x":1},"hp":2}}',
   );

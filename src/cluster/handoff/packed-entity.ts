@@ -1,3 +1,4 @@
+import { fromStored } from "../../game/from-stored.js";
 import type { MoveInput } from "../../game/motion.js";
 import type { Shape } from "../../game/shape.js";
 import type { Online } from "../../persistence/records/entity-record.js";
@@ -104,5 +105,5 @@ export function unpackUnderway(entity: ZoneEntity, underway: Underway, shape: Sh
 }
 
 function liveInput<I extends MoveInput>(shape: Shape, input: I): I {
-  return { ...input, fields: shape.toObject(shape.fromStored(input.fields).values) };
+  return { ...input, fields: shape.toObject(fromStored(shape, input.fields).values) };
 }

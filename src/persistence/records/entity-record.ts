@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Catalog } from "../../game/catalog.js";
 import { NinegridError } from "../../game/errors.js";
+import { fromStored } from "../../game/from-stored.js";
 import type { Logic } from "../../zone/contract/logic.js";
 import { synchronous } from "../../zone/contract/synchronous.js";
 import { type Snapshot, snapshotSchema } from "../../zone/entities/snapshot.js";
@@ -76,11 +77,11 @@ export function migrated(
   logic: Logic,
 ): Record<string, unknown> {
   let state = stored;
-  let { misfits } = shape.fromStored(state);
+  let { misfits } = fromStored(shape, state);
   if (misfits.length > 0 && logic.migrate) {
     try {
       state = synchronous("migrate", logic.migrate(name, state, misfits));
-      misfits = shape.fromStored(state).misfits;
+      misfits = fromStored(shape, state).misfits;
     } catch (cause) {
       throw unreadable(key, "the migrate hook failed", cause);
     }

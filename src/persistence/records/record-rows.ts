@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Catalog } from "../../game/catalog.js";
 import { NinegridError } from "../../game/errors.js";
+import { fromStored } from "../../game/from-stored.js";
 import { storeKey } from "../../zone/contract/checks.js";
 import type { Logic } from "../../zone/contract/logic.js";
 import type { Step, Store } from "../contract/store.js";
@@ -50,7 +51,7 @@ export class RecordRows {
     const [row] = await this.store.read(place.table, [key]);
     const name = `${type}:${key}`;
     const { state, ...rest } = row ? parseVersioned(name, row.value, rowSchema) : { state: {} };
-    const { values, unknown } = declared.shape.fromStored(migrated(name, declared, state, this.logic));
+    const { values, unknown } = fromStored(declared.shape, migrated(name, declared, state, this.logic));
     return {
       ...place,
       stamp: "",

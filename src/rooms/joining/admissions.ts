@@ -1,6 +1,7 @@
 import { deadline } from "../../base/clock.js";
 import { invalid } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
+import { fromStored } from "../../game/from-stored.js";
 import type { Journal } from "../../persistence/journal/journal.js";
 import type { Commit } from "../../persistence/records/commit.js";
 import type { Runtime } from "../../session/ports/runtime.js";
@@ -94,7 +95,7 @@ export class Admissions {
     if (!applicant || !room.logic.mayJoin || room.seatOf(applicant.character)?.id) return;
     const { id, name, character } = applicant;
     const { shape } = catalog.entities.get("player");
-    const state = shape.toObject(shape.fromStored(applicant.state).values);
+    const state = shape.toObject(fromStored(shape, applicant.state).values);
     const ask = async (): Promise<unknown> =>
       room.logic.mayJoin?.(room.zone.world, room.exposed, { id, name, character, state, params, party });
     const allowed = await deadline(clock, MAY_JOIN_MS, ask(), () => {

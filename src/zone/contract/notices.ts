@@ -1,5 +1,6 @@
 import type { Catalog } from "../../game/catalog.js";
 import type { NinegridError } from "../../game/errors.js";
+import { fromStored } from "../../game/from-stored.js";
 import type { Shape } from "../../game/shape.js";
 import { ByteWriter } from "../../protocol/bytes.js";
 import { FAILURE_TAG, FIRST_EVENT_TAG, REPLY_TAG } from "../../protocol/tags.js";
@@ -27,7 +28,7 @@ export function eventNotice(catalog: Catalog, name: string, args: unknown): Even
 /** Undefined for an event that only the sender's build declares. */
 export function noticeOfLetter(catalog: Catalog, { name, args }: Letter): EventNotice | undefined {
   const event = catalog.events.find(name);
-  return event && encodeEvent(catalog, name, event.shape.fromStored(args).values);
+  return event && encodeEvent(catalog, name, fromStored(event.shape, args).values);
 }
 
 function encodeEvent(catalog: Catalog, name: string, values: unknown[]): EventNotice {

@@ -1,3 +1,4 @@
+import { dropsAny, fromStored } from "../../game/from-stored.js";
 import type { AnyEntity, Player, World } from "../contract/api.js";
 import type { Letter } from "../contract/letter.js";
 import type { ZoneLogic } from "../contract/logic.js";
@@ -72,7 +73,7 @@ export class Hooks {
     const { messages } = this.logic;
     const shape = this.host.catalog.messages.find(name)?.shape;
     if (!shape || !messages?.[name]) return undefined;
-    const values = shape.toObject(shape.fromStored(args).values);
+    const values = shape.toObject(fromStored(shape, args).values);
     return () => this.actingAs(entity, () => messages[name]?.(this.world, publicEntity(entity), values, { from }));
   }
 
@@ -80,8 +81,8 @@ export class Hooks {
   understands({ name, args }: Pick<Letter, "name" | "args">): boolean {
     const shape = this.host.catalog.messages.find(name)?.shape;
     if (!shape) return false;
-    const { values, misfits } = shape.fromStored(args);
-    return misfits.length === 0 && !(this.host.builds.superseded && shape.dropsAny(args, values));
+    const { values, misfits } = fromStored(shape, args);
+    return misfits.length === 0 && !(this.host.builds.superseded && dropsAny(shape, args, values));
   }
 
   failed(hook: string, error: unknown): void {

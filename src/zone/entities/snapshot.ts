@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fromStored } from "../../game/from-stored.js";
 import { undeclaredIn } from "../../game/stored.js";
 import { asCluster, asSession, NOTHING_STORED, USUAL_SIZE, type ZoneEntity } from "./entity.js";
 import { type Destination, named, storedSchema, triple } from "./stored.js";
@@ -102,7 +103,7 @@ export function snapshotOf(entity: ZoneEntity): Snapshot {
 /** Sets the fields that `stored` names. Viewers hear only of those that differ. */
 export function applyState(entity: ZoneEntity, stored: Record<string, unknown>): void {
   const { shape } = entity.kind;
-  const { values } = shape.fromStored(stored);
+  const { values } = fromStored(shape, stored);
   const before = entity.chunk && shape.toStored(entity.values);
   for (const { name, index } of shape.fields) {
     if (!Object.hasOwn(stored, name)) continue;
@@ -120,7 +121,7 @@ export function applyPose(entity: ZoneEntity, animation: string | undefined): vo
 export function applySnapshot(entity: ZoneEntity, snapshot: Snapshot): void {
   const { body, zone } = entity;
   applyState(entity, snapshot.state);
-  entity.unknownFields = entity.kind.shape.fromStored(snapshot.state).unknown;
+  entity.unknownFields = fromStored(entity.kind.shape, snapshot.state).unknown;
   entity.stored = undeclaredIn(NOT_IN_STORED, snapshot) ?? NOTHING_STORED;
   [body.x, body.y, body.z] = snapshot.position;
   [body.vx, body.vy, body.vz] = snapshot.velocity ?? [0, 0, 0];
