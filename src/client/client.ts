@@ -18,6 +18,7 @@ import type {
   Sample,
 } from "./contract/api.js";
 import type { Rooms } from "./contract/room-api.js";
+import type { Levels } from "./control/level.js";
 import { Steering } from "./control/steering.js";
 import type { SurroundingsReply } from "./control/surroundings.js";
 import { Writes } from "./control/writes.js";
@@ -56,15 +57,21 @@ const EVENT_NAMES: readonly string[] = [
 type Events = Omit<ClientEvents, keyof ViewEvents | "correct"> &
   ViewEvents & { correct(entity: Replica, position: Vec3): void };
 
+/** The code for levels is a fifth of the SDK, so a game without them does not load it. */
+type LoadLevels = () => Promise<{ Levels: typeof Levels }>;
+
 export function openClient<G extends AnyGame>(
   platform: Platform,
   url: string,
   options: ConnectOptions<G>,
+  loadLevels: LoadLevels = () => import("./control/level.js"),
 ): Promise<Client<G>> {
   return new Promise((resolve, reject) => {
     checkLogin(options);
     // Values are checked against the server's layout at run time; the game's types are laid over them here, once.
-    const client: GameClient = new GameClient(platform, url, options, () => resolve(client as unknown as Client<G>));
+    const client: GameClient = new GameClient(platform, url, options, loadLevels, () =>
+      resolve(client as unknown as Client<G>),
+    );
     client.on("close", reject);
     client.start();
   });
@@ -107,7 +114,7 @@ class GameClient {
   #closed = false;
   #logout: Promise<void> | undefined;
 
-  constructor(platform: Platform, url: string, options: ConnectOptions, ready: () => void) {
+  constructor(platform: Platform, url: string, options: ConnectOptions, loadLevels: LoadLevels, ready: () => void) {
     const { clock } = platform;
     this.#platform = platform;
     this.#ready = ready;
@@ -134,6 +141,12 @@ class GameClient {
     );
     this.onEvent("$projectile", (projectile: Projectile) => this.#projectiles.launched(projectile));
     this.onEvent("$projectileEnd", (end: ProjectileEnd) => this.#projectiles.ended(end));
+    let levels: Promise<Levels> | undefined;
+    this.onEvent("$level", ({ json }: { json: string }) => {
+      const { surroundings } = this.#steering;
+      levels ??= loadLevels().then(({ Levels }) => new Levels(this.#call.bind(this)));
+      levels.then((loaded) => loaded.heard(json, surroundings)).catch(platform.listenerFailed);
+    });
     const host = {
       call: this.#call.bind(this),
       onEvent: this.onEvent.bind(this),

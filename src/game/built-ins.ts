@@ -4,7 +4,9 @@ import { MAX_BYTES, MAX_ENTRIES } from "./validate.js";
 /** Stands for an obstacle's missing top or bottom, because the wire carries only finite numbers. */
 export const UNBOUNDED = 1e9;
 
-const obstacle = t.struct({ minX: t.f64(), minY: t.f64(), minZ: t.f64(), maxX: t.f64(), maxY: t.f64(), maxZ: t.f64() });
+const sides = { minX: t.f64(), minY: t.f64(), minZ: t.f64(), maxX: t.f64(), maxY: t.f64(), maxZ: t.f64() };
+const chunk = { x: t.i32(), z: t.i32() };
+const bytes = t.bytes({ max: MAX_BYTES });
 
 /** Properties and filters have no fixed shape, and every welcome carries the layout, so rooms speak JSON. */
 const json = { json: t.string("", { max: MAX_BYTES }) };
@@ -13,8 +15,8 @@ const inJson = { args: json, reply: json, perSecond: 10 };
 export const BUILT_IN_COMMANDS = {
   /** The ground and obstacles of one chunk, for prediction. */
   $surroundings: {
-    args: { x: t.i32(), z: t.i32() },
-    reply: { ground: t.bytes({ max: MAX_BYTES }), obstacles: t.list(obstacle, { max: MAX_ENTRIES }) },
+    args: chunk,
+    reply: { ground: bytes, obstacles: t.list(t.struct(sides), { max: MAX_ENTRIES }) },
   },
   $join: inJson,
   $leave: inJson,
@@ -23,7 +25,17 @@ export const BUILT_IN_COMMANDS = {
   $watch: inJson,
   $stats: inJson,
   $friends: inJson,
-  $raise: { args: { ...json, values: t.bytes({ max: MAX_BYTES }) } },
+  $raise: { args: { ...json, values: bytes } },
+  /** As `$surroundings` in a zone that sends `$level`, with the open obstacles too, and a list of the level's pieces. */
+  $scenery: {
+    args: chunk,
+    reply: {
+      ground: bytes,
+      obstacles: t.list(t.struct({ ...sides, part: t.u32() }), { max: MAX_ENTRIES }),
+      pieces: bytes,
+    },
+  },
+  $piece: { args: { level: t.string(), piece: t.u32() }, reply: { triangles: bytes } },
 };
 
 export const BUILT_IN_EVENTS = {
@@ -43,4 +55,5 @@ export const BUILT_IN_EVENTS = {
   $joinFailed: { code: t.string() },
   /** The next notice is an event that this player raised. */
   $raised: { from: t.f64() },
+  $level: json,
 };

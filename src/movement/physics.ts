@@ -3,7 +3,7 @@ import type { Area, Ground, Place, Vec3 } from "../game/geometry.js";
 import type { Body, MoveInput, PhysicsView, Step } from "../game/motion.js";
 import type { Solids } from "./boxes.js";
 import { Contacts } from "./contacts.js";
-import { moveIsBlocked, rayHitsGround, rayHitsObstacles } from "./rays.js";
+import { rayHitsGround, rayHitsObstacles } from "./rays.js";
 import { SlopeLimit } from "./slope.js";
 import { GROUND_SNAP, Sweep } from "./sweep.js";
 
@@ -17,20 +17,27 @@ export interface MovementRules {
   bodyRadius: number;
 }
 
+/** The step of a zone with a level, which takes the place of the one over boxes and ground. */
+export interface LevelMoves extends Pick<PhysicsView, "advance" | "raycast"> {
+  groundFor(from: Vec3, to: Place): number;
+  allowsJump(body: Body): boolean;
+}
+
 /** Moves bodies. The same arguments give the same result on the server and in a client's prediction. */
 export class Physics implements PhysicsView {
-  private readonly world: Area;
-  private readonly gravity: number;
+  protected readonly world: Area;
+  protected readonly gravity: number;
   private readonly jumpSpeed: number;
-  private readonly contacts: Contacts;
+  protected readonly contacts: Contacts;
   private readonly slope: SlopeLimit;
   private readonly sweep: Sweep;
 
   constructor(
     rules: MovementRules,
     private readonly ground: Ground,
-    private readonly obstacles: Solids,
+    protected readonly obstacles: Solids,
     private readonly customStep?: Step,
+    private readonly level?: LevelMoves,
   ) {
     this.world = rules.world;
     this.gravity = rules.gravity;
@@ -70,7 +77,13 @@ export class Physics implements PhysicsView {
     body.vz = input.z * speed;
     if (input.yaw !== undefined) body.yaw = input.yaw;
     else if (input.x !== 0 || input.z !== 0) body.yaw = Math.atan2(input.x, input.z);
-    if (input.jump && body.grounded && this.gravity > 0 && this.jumpSpeed > 0 && this.slope.allowsJump(body)) {
+    if (
+      input.jump &&
+      body.grounded &&
+      this.gravity > 0 &&
+      this.jumpSpeed > 0 &&
+      (this.level ?? this.slope).allowsJump(body)
+    ) {
       body.vy = this.jumpSpeed;
       body.grounded = false;
     }
@@ -86,6 +99,10 @@ export class Physics implements PhysicsView {
     const { vx, vz } = body;
     if (!Number.isFinite(vx * vx + vz * vz + body.vy))
       throw invalid(`A velocity must be finite, not (${vx}, ${body.vy}, ${vz}).`);
+    if (this.level) {
+      this.level.advance(body, dt);
+      return;
+    }
     const hindered = this.contacts.gather(body, dt) || this.slope.active;
     if (hindered || !body.grounded || (this.gravity > 0 && body.y > this.heightAt(body.x, body.z) + GROUND_SNAP)) {
       this.sweep.run(body, dt);
@@ -104,32 +121,17 @@ export class Physics implements PhysicsView {
     body.y = y;
   }
 
-  /** Puts a body in the world, on the ground unless `y` is above it. Then it falls, or with no gravity it flies. */
-  place(body: Body, at: Place): void {
-    if (!(Number.isFinite(at.x) && Number.isFinite(at.z) && Number.isFinite(at.y ?? 0))) {
-      throw invalid(
-        `A position must have finite x and z, and y if given, not (${at.x}, ${at.y ?? "ground"}, ${at.z}).`,
-      );
-    }
-    body.x = clamp(at.x, this.world.min.x, this.world.max.x);
-    body.z = clamp(at.z, this.world.min.z, this.world.max.z);
-    const height = this.ground.heightAt(body.x, body.z);
-    const y = at.y ?? height;
-    body.grounded = y <= height + GROUND_SNAP;
-    body.y = body.grounded ? height : y;
-    body.vy = 0;
-  }
-
   heightAt(x: number, z: number): number {
     return this.ground.heightAt(x, z);
   }
 
-  /** Whether a reported move passes through an obstacle, with half a metre of slack for corners and jumps. */
-  blocks(from: Vec3, to: Vec3): boolean {
-    return this.obstacles.size > 0 && moveIsBlocked(this.obstacles, from, to);
+  /** The height that a body cannot be under, if it reports a move from `from` to `to`. */
+  groundFor(from: Vec3, to: Place): number {
+    return this.level?.groundFor(from, to) ?? this.heightAt(to.x, to.z);
   }
 
   raycast(from: Vec3, to: Vec3): number {
+    if (this.level) return this.level.raycast(from, to);
     const obstacle = rayHitsObstacles(this.obstacles, from, to);
     return Math.min(obstacle, rayHitsGround(this.ground, from, to, Math.min(obstacle, 1)));
   }
@@ -141,6 +143,6 @@ function unitScale({ x, z }: MoveInput<unknown>): number {
   return squared > 1 ? 1 / Math.sqrt(squared) : 1;
 }
 
-function clamp(value: number, min: number, max: number): number {
+export function clamp(value: number, min: number, max: number): number {
   return Math.max(min, Math.min(max, value));
 }

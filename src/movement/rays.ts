@@ -8,7 +8,7 @@ const MAX_SAMPLES = 8192;
 /** Metres under the ground that a ray must go, so that one along the surface is clear. */
 const DEPTH = 1e-3;
 /** Metres that a real path may stray from the straight line between two reported positions. */
-const SLACK = 0.5;
+export const SLACK = 0.5;
 
 export function rayHitsObstacles(obstacles: Solids, from: Vec3, to: Vec3): number {
   let first = Infinity;

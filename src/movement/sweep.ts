@@ -150,7 +150,7 @@ export class Sweep {
     body.vy -= gravity * seconds;
     if (contact !== Infinity) {
       body.y = contacts.level;
-      body.grounded = gravity > 0 && body.vy <= 0;
+      body.grounded = body.vy < 0 || (gravity > 0 && body.vy === 0);
       body.vy = 0;
     }
     const height = this.ground.heightAt(body.x, body.z);
@@ -163,11 +163,11 @@ export class Sweep {
   }
 }
 
-function speedOf(vx: number, vz: number): number {
+export function speedOf(vx: number, vz: number): number {
   return Math.sqrt(vx * vx + vz * vz);
 }
 
 /** Drops a speed that pushes on the world's edge. */
-function inward(at: number, speed: number, min: number, max: number): number {
+export function inward(at: number, speed: number, min: number, max: number): number {
   return (speed > 0 && at >= max - TOUCH) || (speed < 0 && at <= min + TOUCH) ? 0 : speed;
 }

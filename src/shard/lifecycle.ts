@@ -1,4 +1,5 @@
 import { deadline, sleep } from "../base/clock.js";
+import { COMPARE_MS } from "../cluster/game/shared-doors.js";
 import type { Peer } from "../cluster/peers/peer.js";
 import { assertCompatible } from "../cluster/peers/shard-card.js";
 import { NinegridError } from "../game/errors.js";
@@ -28,8 +29,10 @@ export async function join(parts: Parts): Promise<void> {
   await regions.assertReadable();
   await populator.assertReadable();
   await peers.listen();
+  await parts.doors.compare();
   await heartbeat.announce();
   heartbeat.start(parts.timers);
+  parts.timers.every(COMPARE_MS, () => parts.doors.compareSoon());
 
   // A lease may be a crashed shard's, which says nothing about the world now. Each either renews or is revoked.
   await waitUntil(

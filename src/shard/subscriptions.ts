@@ -7,6 +7,7 @@ import type { Parts } from "./wiring.js";
 export function subscribe(parts: Parts): void {
   followStore(parts);
   followPeers(parts);
+  parts.peers.changed.on(() => parts.doors.compareSoon());
   followEntities(parts);
   followRooms(parts);
   parts.heartbeat.beaten.on(() => tidy(parts));
@@ -25,6 +26,7 @@ function followStore(parts: Parts): void {
     parts.membership.interrupted();
     owned.rewriteAll();
     parts.populator.rewriteAll();
+    parts.doors.compareSoon();
     parts.recovery.auditSoon();
     rooms.rows.rewrite(rooms.hosting.hosted.values());
     void runtime.attempt(() => parts.worldClock.restore());

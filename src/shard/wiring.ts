@@ -2,6 +2,7 @@ import { Broadcasts } from "../cluster/game/broadcasts.js";
 import { MailSender } from "../cluster/game/mail-sender.js";
 import { Mailbox } from "../cluster/game/mailbox.js";
 import { Pins } from "../cluster/game/pins.js";
+import { SharedDoors } from "../cluster/game/shared-doors.js";
 import { Tells } from "../cluster/game/tells.js";
 import { type Gathering, Transactions } from "../cluster/game/transactions.js";
 import { Handoffs } from "../cluster/handoff/handoffs.js";
@@ -43,6 +44,7 @@ export interface Parts extends Foundation {
   broadcasts: Broadcasts;
   mailSender: MailSender;
   mailbox: Mailbox;
+  doors: SharedDoors;
   transactions: Transactions;
   placement: Placement;
   inbox: HandoffInbox;
@@ -78,6 +80,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     broadcasts: new Broadcasts(runtime, peers, zones),
     mailSender: new MailSender(runtime, storage, commit, peers, builds),
     mailbox: new Mailbox(runtime, storage, commit, peers, sessions),
+    doors: new SharedDoors(runtime, storage, commit, peers),
     transactions: new Transactions(runtime, storage, commit, peers, zones, pins),
   };
 
@@ -125,6 +128,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
       if (map.settings.instanced) continue;
       const zone = new Zone(map.name, map, zoneHost);
       zones.set(map.name, zone);
+      game.doors.add(map.name, zone.doors);
       borders.set(map.name, new Border(runtime, peers, journal, zone));
     }
   };

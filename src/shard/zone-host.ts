@@ -1,6 +1,7 @@
 import type { Log } from "../base/log.js";
 import type { Broadcasts } from "../cluster/game/broadcasts.js";
 import type { MailSender } from "../cluster/game/mail-sender.js";
+import type { SharedDoors } from "../cluster/game/shared-doors.js";
 import type { Tells } from "../cluster/game/tells.js";
 import type { Transactions } from "../cluster/game/transactions.js";
 import type { Placement } from "../cluster/handoff/placement.js";
@@ -34,7 +35,13 @@ export class ShardZoneHost implements ZoneHost {
     private readonly borders: Borders,
     private readonly sessions: Pick<Sessions, "byId">,
     private readonly placement: Pick<Placement, "review" | "strays">,
-    private readonly game: { tells: Tells; broadcasts: Broadcasts; mailSender: MailSender; transactions: Transactions },
+    private readonly game: {
+      tells: Tells;
+      broadcasts: Broadcasts;
+      mailSender: MailSender;
+      transactions: Transactions;
+      doors: SharedDoors;
+    },
     readonly roomsOf: (zone: Zone) => WorldRooms,
   ) {
     this.catalog = runtime.catalog;
@@ -81,6 +88,10 @@ export class ShardZoneHost implements ZoneHost {
 
   transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
     return this.game.transactions.transact(zone, ids, change);
+  }
+
+  keepDoor(zone: string, name: string, solid: boolean): void {
+    this.game.doors.keep(zone, name, solid);
   }
 
   transfer(entity: ZoneEntity, destination: Destination): void {

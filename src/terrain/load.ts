@@ -17,7 +17,7 @@ const MAX_FILE_BYTES = 9 * MAX_SIDE ** 2;
 
 export async function loadTerrain(settings: TerrainSettings, world: Area, chunkSize: number): Promise<Terrain> {
   const { file, offset = 0 } = settings;
-  if (settings.type === "flat") return flatTerrain(world, chunkSize);
+  if (settings.type === "flat" || settings.type === "none") return flatTerrain(world, chunkSize);
   if (file === undefined) {
     return new Terrain(meadow(world, settings.seed ?? 1, settings.height ?? MEADOW_HEIGHT, offset), world, chunkSize);
   }

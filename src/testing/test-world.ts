@@ -1,5 +1,6 @@
 import { openClient } from "../client/client.js";
 import type { Client, ConnectOptions } from "../client/contract/api.js";
+import { Levels } from "../client/control/level.js";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
 import type { Store } from "../persistence/contract/store.js";
@@ -161,7 +162,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     const device = new Device(clock, fork(chance), now, `10.0.${++joins >> 8}.${joins & 255}`, (url) => {
       return shards.find((shard) => shard.url === url)?.listener;
     });
-    const client = await settle(openClient(device, entry.url, { ...login, name, game }));
+    const client = await settle(openClient(device, entry.url, { ...login, name, game }, async () => ({ Levels })));
     const { call, close } = client;
     Object.assign(client, {
       call: (...args: unknown[]) => settle(Reflect.apply(call, client, args)),

@@ -1,8 +1,12 @@
 import { ChunkGrid, type ChunkPosition } from "../aoi/chunk-grid.js";
 import { NinegridError } from "../game/errors.js";
+import type { Step } from "../game/motion.js";
 import type { Level } from "../level/contract/level.js";
-import { Obstacles } from "../movement/boxes.js";
-import { Physics } from "../movement/physics.js";
+import { BODY_HEIGHT } from "../movement/contacts.js";
+import type { Collider } from "../movement/level/collider.js";
+import { Doors } from "../movement/level/doors.js";
+import { LevelPhysics } from "../movement/level/level-physics.js";
+import { ZonePhysics } from "../movement/zone-physics.js";
 import type { Terrain } from "../terrain/terrain.js";
 import { ZoneWorld } from "./api/world.js";
 import type { Target, World } from "./contract/api.js";
@@ -23,6 +27,7 @@ import { encodeChangedEntities, forgetChanges } from "./replicate/encode-phase.j
 import { SendPhase } from "./replicate/send-phase.js";
 import type { Viewer } from "./replicate/viewer.js";
 import { Areas } from "./simulate/areas.js";
+import { Doorways } from "./simulate/doorways.js";
 import { History } from "./simulate/history.js";
 import { MOST_CATCH_UP_MS, moveEntities } from "./simulate/move-phase.js";
 import { Projectiles } from "./simulate/projectiles.js";
@@ -36,6 +41,7 @@ export interface ZoneMap {
   settings: ZoneSettings;
   terrain: Terrain;
   level?: Level;
+  collider: Collider;
   logic: ZoneLogic;
 }
 
@@ -49,6 +55,8 @@ export interface ZoneHost extends HostServices {
   broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void;
   transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
   roomsOf(zone: Zone): WorldRooms;
+  /** A door of a zone that is no room has changed here. */
+  keepDoor(zone: string, name: string, solid: boolean): void;
 }
 
 /** The whole zone, of which `entity.zone` shows only what an entity needs. */
@@ -57,16 +65,24 @@ export function zoneOf({ zone }: ZoneEntity): Zone {
   throw new TypeError(`${zone.name} is not a Zone.`);
 }
 
-/** Indexed once, however many rooms there are of a type. */
-const obstaclesOf = new WeakMap<ZoneMap, Obstacles>();
+/** A zone that uses nothing of levels keeps the cheaper step, which every released client predicts exactly. */
+function physicsOf({ settings, terrain, collider }: ZoneMap, doors: Doors, step: Step | undefined): ZonePhysics {
+  const { world, movement, holes } = settings;
+  const rules = { world, ...movement };
+  const plainBody = movement.stepHeight === 0 && movement.bodyHeight === BODY_HEIGHT;
+  return plainBody && !collider.hasMesh && collider.doors.size === 0 && holes.length === 0
+    ? new ZonePhysics(rules, terrain, collider.boxes, step)
+    : new LevelPhysics(rules, terrain, holes, doors, step);
+}
 
 /** One shard's part of one zone: the entities that it runs, the ghosts that it sees, and their tick. */
 export class Zone implements EntityTable, EntityZone {
   readonly settings: ZoneSettings;
   readonly world: World;
   readonly hooks: Hooks;
-  readonly obstacles: Obstacles;
-  readonly physics: Physics;
+  readonly doors: Doors;
+  readonly doorways: Doorways;
+  readonly physics: ZonePhysics;
   readonly grid: ChunkGrid<ZoneEntity>;
   readonly roster: Roster;
   readonly sight: Sight = new Sight(this);
@@ -107,10 +123,9 @@ export class Zone implements EntityTable, EntityZone {
     // The public type only narrows names and state by game; the object is the same for every game.
     this.world = new ZoneWorld(this) as unknown as World;
     this.hooks = new Hooks(host, map.logic, this.world);
-    this.obstacles = obstaclesOf.get(map) ?? new Obstacles(settings.obstacles);
-    obstaclesOf.set(map, this.obstacles);
-    const rules = { world: settings.world, ...settings.movement };
-    this.physics = new Physics(rules, map.terrain, this.obstacles, host.catalog.step);
+    this.doors = new Doors(map.collider);
+    this.physics = physicsOf(map, this.doors, host.catalog.step);
+    this.doorways = new Doorways(this);
     this.roster = new Roster(this);
     this.grid = new ChunkGrid(settings.aoi, (chunk) => this.roster.reviewChunk(chunk));
     this.timers = new Timers(this);
@@ -138,6 +153,7 @@ export class Zone implements EntityTable, EntityZone {
     this.projectiles.run();
     this.hooks.run("tick", (logic, world) => logic.tick?.(world, dt));
     finished("logic");
+    this.doorways.run();
     moveEntities(this);
     this.movedTo = tick;
     this.areas.run();
@@ -227,6 +243,12 @@ export class Zone implements EntityTable, EntityZone {
 
   transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
     return this.host.transact(this, ids, change);
+  }
+
+  keepDoor(name: string, solid: boolean): void {
+    const { room, host } = this;
+    if (room) host.effects.later(() => room.doorsChanged());
+    else host.keepDoor(this.name, name, solid);
   }
 
   rooms(): WorldRooms {

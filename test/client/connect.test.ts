@@ -46,5 +46,10 @@ test("the whole client bundles for a browser without Node's modules, in under 35
   const modules = output.flatMap((chunk) => chunk.moduleIds);
   expect(output[0].exports.toSorted()).toEqual(Object.keys(sdk).toSorted());
   expect(modules.filter((id) => /browser-external|node:|ws\/lib/.test(id))).toEqual([]);
-  expect(gzipSync(output.map((chunk) => chunk.code).join("")).length).toBeLessThan(35_000);
+  const sizeOf = (chunks) => gzipSync(chunks.map((chunk) => chunk.code).join("")).length;
+  const always = output.filter((chunk) => !chunk.isDynamicEntry);
+  expect(sizeOf(always)).toBeLessThan(35_000);
+  // Only a zone with a level loads the rest.
+  expect(always.flatMap((chunk) => chunk.moduleIds).filter((id) => /\/level[/.-]/.test(id))).toEqual([]);
+  expect(sizeOf(output.filter((chunk) => chunk.isDynamicEntry))).toBeLessThan(9000);
 });

@@ -1,7 +1,8 @@
 import type { Box, Place } from "../../src/game/geometry.js";
 import type { Body, MoveInput, Step } from "../../src/game/motion.js";
 import { Obstacles } from "../../src/movement/boxes.js";
-import { type MovementRules, Physics } from "../../src/movement/physics.js";
+import type { MovementRules } from "../../src/movement/physics.js";
+import { ZonePhysics } from "../../src/movement/zone-physics.js";
 
 interface Scene extends Partial<MovementRules> {
   boxes?: Box[];
@@ -18,7 +19,7 @@ export function box(minX: number, minZ: number, maxX: number, maxZ: number, bott
 export function scene({ boxes, heightAt = () => 0, step, at = { x: 0, z: 0 }, ...rules }: Scene = {}) {
   const world = { min: { x: -100, z: -100 }, max: { x: 100, z: 100 } };
   const obstacles = new Obstacles(boxes);
-  const physics = new Physics(
+  const physics = new ZonePhysics(
     { world, gravity: 0, jumpSpeed: 8, maxSlope: 90, bodyRadius: 0.5, ...rules },
     { heightAt },
     obstacles,

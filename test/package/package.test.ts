@@ -110,7 +110,9 @@ test("a new project passes its own test and type check, and Vite bundles it with
   const bundle = scripts.map((path) => readFileSync(path, "utf8")).join("");
   expect(bundle).toContain("/v1/connect");
   expect(`${scripts} ${bundle}`).not.toMatch(/browser-external|["'`]node:/);
-  expect(gzipSync(bundle).length).toBeLessThan(35_000);
+  // Only a zone with a level loads the code for levels.
+  const always = scripts.filter((path) => !/level-[\w-]+\.js$/.test(path)).map((path) => readFileSync(path, "utf8"));
+  expect(gzipSync(always.join("")).length).toBeLessThan(35_000);
 });
 
 test("with the tutorial's files, the project passes its tests and its page plays", async () => {

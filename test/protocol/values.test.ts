@@ -112,6 +112,7 @@ test("the layout has what a client needs and nothing of the server's", () => {
     "$lobby",
     "$joinFailed",
     "$raised",
+    "$level",
   ]);
   expect(catalog).toMatchObject({
     animations: ["idle", "move", "bite"],

@@ -88,7 +88,7 @@ export class Prediction {
   /** Steps as the server will: in pieces cut at each tick and at each input's time, and nowhere else. */
   private run(base: Body, inputs: SentInput[], untilMs: number, tickMs: number, surroundings: Surroundings): Body {
     const body = bodyOf(base);
-    const physics = surroundings.physicsAt(base.y);
+    const physics = surroundings.physicsAt(base);
     let { held: input, pushed } = this;
     let next = 0;
     for (let atMs = this.baseMs; atMs < untilMs; ) {

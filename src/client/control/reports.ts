@@ -50,8 +50,14 @@ export class Reports implements Control {
     const reported = this.of(entity);
     const { body } = reported;
     const travel = Math.hypot(x - body.x, z - body.z) > 1e-3 ? Math.atan2(x - body.x, z - body.z) : body.yaw;
-    const height = y ?? this.context.surroundings.physicsAt(entity.position.y).heightAt(x, z);
-    Object.assign(body, { x, y: height, z, yaw: yaw ?? travel, grounded: y === undefined });
+    const height = y ?? this.context.surroundings.physicsAt(body).groundFor(body, { x, z });
+    Object.assign(body, {
+      x,
+      y: Number.isFinite(height) ? height : body.y,
+      z,
+      yaw: yaw ?? travel,
+      grounded: y === undefined,
+    });
     reported.input = undefined;
     reported.steered = true;
     this.pacer.request();
@@ -164,7 +170,7 @@ export class Reports implements Control {
     let leftMs = link.connected ? Math.min(now - reported.steppedAt, MAX_CATCH_UP_MS) : 0;
     reported.steppedAt = now;
     for (; input && leftMs > 0; leftMs -= MAX_STEP_MS) {
-      surroundings.physicsAt(body.y).step(body, input, Math.min(leftMs, MAX_STEP_MS) / 1000);
+      surroundings.physicsAt(body).step(body, input, Math.min(leftMs, MAX_STEP_MS) / 1000);
       input.jump = false;
     }
   }

@@ -16,7 +16,7 @@ type Parts = Omit<ControlContext, "surroundings" | "nextSequence">;
 /** Checks what the game asks of its own entities, and passes it to the control of the zone's movement mode. */
 export class Steering {
   control!: Control;
-  private surroundings!: Surroundings;
+  surroundings!: Surroundings;
   private sequence = 0;
   /** The player's move in the zone just left, to be made again on the first frame of the next. */
   private carried: MoveInput | undefined;

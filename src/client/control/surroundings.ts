@@ -9,37 +9,40 @@ import type { WelcomeFields } from "../../protocol/control-frames.js";
 import { readChunk } from "../../terrain/chunk.js";
 
 /** Chunks are fetched this many seconds of travel ahead. */
-const AHEAD_SECONDS = 3;
+export const AHEAD_SECONDS = 3;
 const ASK_AGAIN_MS = 2000;
 const MAX_CHUNKS = 64;
 
 export type SurroundingsReply = Values<(typeof BUILT_IN_COMMANDS)["$surroundings"]["reply"]>;
 
-interface Patch {
+interface Patch<Reply> {
+  reply?: Reply;
   ground?: Ground;
   boxes?: BoxGroup;
   askedAt: number;
   asking: boolean;
 }
 
-export interface SurroundingsSource {
-  fetch(x: number, z: number): Promise<SurroundingsReply>;
+export interface SurroundingsSource<Reply = SurroundingsReply> {
+  fetch(x: number, z: number): Promise<Reply>;
   /** Runs a change that may move predicted paths. */
   revise(change: () => void): void;
 }
 
 /** The ground and obstacles around the steered entities of one zone, so that the client's step matches the server's. */
-export class Surroundings implements Ground {
+export class Surroundings<Reply extends SurroundingsReply = SurroundingsReply> implements Ground {
+  /** Takes over in a zone with a level, wherever it has the triangles. */
+  level: (Pick<Surroundings, "cover" | "welcomed"> & { knownAt(body: Vec3): Physics | undefined }) | undefined;
   /** In order of use, oldest first. */
-  private readonly patches = new Map<string, Patch>();
-  private built: Physics | undefined;
+  protected readonly patches = new Map<string, Patch<Reply>>();
+  protected built: Physics | undefined;
   private guessedY = 0;
 
   constructor(
-    private readonly clock: Clock,
-    private readonly source: SurroundingsSource,
-    private rules: WelcomeFields,
-    private readonly step: Step | undefined,
+    readonly clock: Clock,
+    readonly source: SurroundingsSource<Reply>,
+    public rules: WelcomeFields,
+    readonly step: Step | undefined,
   ) {}
 
   /** False for a game with a step of its own that this client was not given. */
@@ -47,30 +50,35 @@ export class Surroundings implements Ground {
     return !this.rules.catalog.customStep || this.step !== undefined;
   }
 
-  /** Until its chunk has come, the ground is taken to be level at `y`. */
-  physicsAt(y: number): Physics {
-    this.guessedY = y;
+  /** Until its chunk has come, the ground is taken to be level at the body's feet. */
+  physicsAt(body: Vec3): Physics {
+    this.guessedY = body.y;
     this.built ??= new Physics(
       this.rules,
       this,
       new BoxGroups([...this.patches.values()].flatMap((patch) => patch.boxes ?? [])),
       this.rules.catalog.customStep ? this.step : undefined,
     );
-    return this.built;
+    return this.level?.knownAt(body) ?? this.built;
   }
 
   heightAt(x: number, z: number): number {
-    const patch = this.patches.get(`${this.chunkOf(x, "x")} ${this.chunkOf(z, "z")}`);
-    return patch?.ground?.heightAt(x, z) ?? this.guessedY;
+    return this.patchAt(x, z)?.ground?.heightAt(x, z) ?? this.guessedY;
   }
 
   welcomed(rules: WelcomeFields): void {
     this.rules = rules;
     this.built = undefined;
+    this.level?.welcomed(rules);
   }
 
   /** Fetches what is missing around a body; with `doubted`, also what is held, since the game may have changed it. */
-  cover({ x, z }: Vec3, maxSpeed: number, doubted = false): void {
+  cover(body: Vec3, maxSpeed: number, doubted = false): void {
+    if (this.level) {
+      this.level.cover(body, maxSpeed);
+      return;
+    }
+    const { x, z } = body;
     const reach = Math.min(this.rules.chunkSize, Math.max(4, maxSpeed * AHEAD_SECONDS));
     for (let chunkX = this.chunkOf(x - reach, "x"); chunkX <= this.chunkOf(x + reach, "x"); chunkX++) {
       for (let chunkZ = this.chunkOf(z - reach, "z"); chunkZ <= this.chunkOf(z + reach, "z"); chunkZ++) {
@@ -88,13 +96,18 @@ export class Surroundings implements Ground {
     }
   }
 
-  private async fill(patch: Patch, x: number, z: number): Promise<void> {
+  protected patchAt(x: number, z: number): Patch<Reply> | undefined {
+    return this.patches.get(`${this.chunkOf(x, "x")} ${this.chunkOf(z, "z")}`);
+  }
+
+  private async fill(patch: Patch<Reply>, x: number, z: number): Promise<void> {
     patch.asking = true;
     patch.askedAt = this.clock.now();
     try {
       const reply = await this.source.fetch(x, z);
       const ground = readChunk(reply.ground);
       this.source.revise(() => {
+        patch.reply = reply;
         patch.ground = ground;
         patch.boxes = groupOf(
           reply.obstacles.map((box) => ({

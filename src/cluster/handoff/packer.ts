@@ -63,11 +63,9 @@ export class Packer {
     applySnapshot(entity, snapshot);
     asTick(entity).epoch = packed.epoch;
     const { x, y, z } = entity.body;
-    if (!underway)
-      zone.physics.place(
-        entity.body,
-        snapshot.airborne || (!from && zone.settings.movement.gravity > 0) ? { x, y, z } : { x, z },
-      );
+    if (!underway && (from || snapshot.arrivingFrom))
+      zone.physics.place(entity.body, snapshot.airborne ? { x, y, z } : { x, z });
+    else if (!underway) zone.physics.restore(entity.body);
 
     const { chunkSize } = zone.settings.aoi;
     const [chunkX, chunkZ] =

@@ -39,6 +39,14 @@ export interface Broadcast {
   except: number;
 }
 
+/** One call of `world.setSolid`. Of two for one name, the later world time wins, and then the greater shard id. */
+export interface DoorSetting {
+  name: string;
+  solid: boolean;
+  time: number;
+  by: string;
+}
+
 /** What shards say to each other. A shard ignores a kind that it does not know. Rooms add kinds of their own. */
 export interface PeerMessages {
   /** A piece of the JSON of a long message. */
@@ -58,6 +66,7 @@ export interface PeerMessages {
   delivered: { target: number; upTo: number };
   undeliverable: { target: number; hint?: string };
   broadcast: Broadcast;
+  door: DoorSetting & { zone: string };
   mail: { character: string };
   evict: { character: string };
   question: { number: number; topic: string; args: unknown };

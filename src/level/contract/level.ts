@@ -17,6 +17,8 @@ export interface Level {
   mesh: LevelMesh;
   markers: Marker[];
   bounds: { min: Vec3; max: Vec3 };
+  /** It was raised from a map in two dimensions. */
+  flat: boolean;
   /** Of the mesh and the markers, so it is the same however the file was saved. */
   hash: string;
 }

@@ -82,7 +82,14 @@ export class LevelBuilder {
     const mesh = { vertices: this.vertices.view().slice(), triangles: this.corners.view().slice(), parts };
     const hash = createHash("sha256").update(mesh.vertices).update(mesh.triangles);
     hash.update(JSON.stringify([parts, markers]));
-    return { mesh, markers, bounds: this.extent ?? boundsOf(mesh), hash: hash.digest("hex").slice(0, 16) };
+    const { extent } = this;
+    return {
+      mesh,
+      markers,
+      bounds: extent ?? boundsOf(mesh),
+      flat: extent !== undefined,
+      hash: hash.digest("hex").slice(0, 16),
+    };
   }
 
   private place({ x, y, z }: Vec3): Vec3 {

@@ -54,6 +54,7 @@ export class HostedRoom implements RoomLink {
   ) {
     this.name = record.name;
     this.zone = new Zone(record.id, map, zoneHost, this);
+    for (const name of record.openDoors ?? []) this.zone.doors.set(name, false);
   }
 
   get logic(): RoomLogic {
@@ -116,6 +117,11 @@ export class HostedRoom implements RoomLink {
     this.free(seat);
     const viewer = viewerOf(player);
     if (viewer) viewer.notices = viewer.notices.filter((notice) => !isRoomNews(notice));
+  }
+
+  doorsChanged(): void {
+    this.record.openDoors = [...this.zone.doors.open];
+    this.changed(true);
   }
 
   free(seat: Seat): void {

@@ -77,8 +77,10 @@ export class RoomMoves implements RoomLocator, RoomArrivals {
     if (!zoneOf(entity).room || entity.destination?.kind === "transfer") return;
     const { returnPoint: home } = entity;
     const [x, y, z] = home?.position ?? [0, 0, 0];
-    const aloft = home?.airborne || borders.get(home?.zone ?? "")?.zone.settings.movement.gravity;
-    const position = aloft ? { x, y, z } : { x, z };
+    const physics = borders.get(home?.zone ?? "")?.zone.physics;
+    const body = { ...entity.body, x, y, z, grounded: !home?.airborne };
+    physics?.restore(body);
+    const position = physics ? { x: body.x, y: body.y, z: body.z } : { x, z };
     asCluster(entity).destination = { zone: home?.zone ?? "main", position, areas: home?.areas, kind: "return" };
     this.placement.review(entity);
   }

@@ -38,6 +38,8 @@ export interface RoomRecord extends RoomIdentity {
   /** Players in the order of joining, and reservations. */
   seats: Seat[];
   cache: RaisedEvent[];
+  /** The names that `world.setSolid` has opened. */
+  openDoors?: string[];
 }
 
 const properties = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]));
@@ -70,6 +72,7 @@ const recordSchema: z.ZodType<RoomRecord> = z.looseObject({
     }),
   ),
   cache: z.array(z.looseObject({ from: z.int(), name: z.string(), args: z.record(z.string(), z.unknown()) })),
+  openDoors: z.array(z.string()).optional(),
 });
 
 export function decodeRoom(name: string, text: string): RoomRecord {

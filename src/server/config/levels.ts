@@ -4,19 +4,19 @@ import type { LevelSettings } from "../../level/contract/settings.js";
 import type { TriggerArea, ZoneSettings } from "../../zone/contract/settings.js";
 import { isLayer, type Layer, merge } from "./layers.js";
 
-const WALKING = { gravity: 20, maxSlope: 45 };
+const WALKING = { gravity: 20, maxSlope: 45, stepHeight: 0.5 };
 const LOWEST_WALL = 3;
 
 /** Fills in what a zone with a level leaves out, where the usual default would not suit it. */
 export function withLevelDefaults(zone: Layer): Layer {
-  return isLayer(zone.level) ? { terrain: { type: "flat" }, ...merge({ movement: WALKING }, zone) } : zone;
+  return isLayer(zone.level) ? { terrain: { type: "none" }, ...merge({ movement: WALKING }, zone) } : zone;
 }
 
 export async function loadZoneLevel(settings: LevelSettings, movement: ZoneSettings["movement"]): Promise<Level> {
-  const { gravity, jumpSpeed } = movement;
+  const { gravity, jumpSpeed, stepHeight, bodyHeight } = movement;
   const jump = gravity > 0 ? jumpSpeed ** 2 / (2 * gravity) : 0;
   const { loadLevel } = await import("../../level/load.js");
-  return loadLevel(settings, Math.max(LOWEST_WALL, Math.ceil(jump + 2.3)));
+  return loadLevel(settings, Math.max(LOWEST_WALL, Math.ceil(jump + stepHeight + bodyHeight)));
 }
 
 export function groundOf({ bounds: { min, max } }: Level): Area {

@@ -2,6 +2,7 @@ import proxyAddr from "proxy-addr";
 import { z } from "zod";
 import type { Area } from "../../game/geometry.js";
 import { levelSchema } from "../../level/contract/settings.js";
+import { BODY_HEIGHT } from "../../movement/contacts.js";
 import { terrainSchema } from "../../terrain/settings.js";
 
 /** Positions travel as 32-bit counts of 1/64 m. */
@@ -54,6 +55,8 @@ const movement = z.strictObject({
   jumpSpeed: z.number().min(0).max(500).default(5),
   maxSlope: z.number().positive().max(90).default(90),
   bodyRadius: z.number().min(0).max(100).default(0.4),
+  bodyHeight: z.number().min(0.05).max(1000).default(BODY_HEIGHT),
+  stepHeight: z.number().min(0).max(1000).default(0),
   maxRewindMs: z.number().min(0).max(5000).default(1000),
 });
 
@@ -76,7 +79,7 @@ const zoneShape = {
   level: levelSchema.optional(),
   aoi: aoi.prefault({}),
   movement: movement.prefault({}),
-  obstacles: z.array(box).default([]),
+  obstacles: z.array(box.extend({ name: text.optional() })).default([]),
   areas: z.array(area).default([]),
 };
 

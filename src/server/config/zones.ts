@@ -1,5 +1,7 @@
 import { NinegridError } from "../../game/errors.js";
 import type { Area, Box } from "../../game/geometry.js";
+import { Collider } from "../../movement/level/collider.js";
+import { EVERYWHERE } from "../../movement/level/scenery.js";
 import type { ShardOptions } from "../../shard/options.js";
 import { loadTerrain } from "../../terrain/load.js";
 import { isLayer, type Layer, merge } from "./layers.js";
@@ -61,6 +63,11 @@ export function checkZones(config: Config): void {
     if (aoi.hysteresis >= aoi.chunkSize / 2) {
       refuse(`${at}aoi.hysteresis`, `must be below half a chunk (${aoi.chunkSize / 2} m), but is ${aoi.hysteresis}`);
     }
+    const { stepHeight, bodyHeight } = zone.movement;
+    if (stepHeight >= bodyHeight) {
+      refuse(`${at}movement.stepHeight`, `must be below movement.bodyHeight (${bodyHeight} m), but is ${stepHeight}`);
+    }
+    for (const [index, hole] of zone.terrain.holes?.entries() ?? []) checkBox(`${at}terrain.holes.${index}`, hole);
     for (const [index, box] of zone.obstacles.entries()) checkBox(`${at}obstacles.${index}`, box);
     for (const [index, area] of zone.areas.entries()) {
       checkBox(`${at}areas.${index}`, area);
@@ -107,8 +114,10 @@ export async function loadZones(config: Config): Promise<ShardOptions["zones"]> 
     const world = { ...(level && groundOf(level)), ...zone.world } as Area;
     if (source)
       checkWorld(`${prefixOf(name)}world, from ${source.file}`, world, aoi.chunkSize * config.cluster.regionChunks);
-    const settings = { ...zone, world, areas: [...zone.areas, ...(level ? areasOf(level) : [])] };
-    zones[name] = { settings, terrain: await loadTerrain(terrain, world, aoi.chunkSize), level };
+    const holes = terrain.type === "none" ? [EVERYWHERE] : (terrain.holes ?? []);
+    const collider = new Collider(level, zone.obstacles);
+    const settings = { ...zone, world, holes, areas: [...zone.areas, ...(level ? areasOf(level) : [])] };
+    zones[name] = { settings, terrain: await loadTerrain(terrain, world, aoi.chunkSize), level, collider };
   }
   return zones;
 }

@@ -240,10 +240,10 @@ export class Logins {
     if (record) applySnapshot(entity, { ...record, hops: record.hops + 1, areas: undefined });
     asSession(entity).character = identity.character;
     const { min, max } = zone.settings.world;
-    const { x, y, z } = storedZone ? entity.body : { x: (min.x + max.x) / 2, y: 0, z: (min.z + max.z) / 2 };
-    // The terrain or the world's size may have changed since the save.
-    const aloft = storedZone && (record.airborne || (!record.arrivingFrom && zone.settings.movement.gravity > 0));
-    zone.physics.place(entity.body, aloft ? { x, y, z } : { x, z });
+    const { x, z } = storedZone ? entity.body : { x: (min.x + max.x) / 2, z: (min.z + max.z) / 2 };
+    // One who was stored on the way here has a height only if the transfer gave one.
+    if (storedZone && (record.airborne || !record.arrivingFrom)) zone.physics.restore(entity.body);
+    else zone.physics.place(entity.body, { x, z });
     return entity;
   }
 

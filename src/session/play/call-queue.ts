@@ -10,7 +10,7 @@ import { zoneOf } from "../../zone/zone.js";
 import type { RequestOf } from "../ports/client-socket.js";
 import type { Runtime } from "../ports/runtime.js";
 import { readAllValues } from "./controls.js";
-import { surroundings } from "./surroundings.js";
+import { SURROUNDINGS } from "./surroundings.js";
 
 /** How long a running command or leave hook may hold up a handoff or a logout. */
 export const SETTLE_MS = 5000;
@@ -79,8 +79,9 @@ export class CallQueue {
       return;
     }
     const call = { number, command, viewTime, values: readAllValues(bytes, command.args) };
-    if (command.name === "$surroundings") {
-      this.answerSurroundings(call);
+    const survey = SURROUNDINGS.get(command.name);
+    if (survey) {
+      this.answerSurroundings(call, (args) => survey(zoneOf(this.entity), args));
     } else if (number <= this.received) {
       const reply = this.replies.get(number);
       if (reply) this.viewer.notify({ bytes: reply });
@@ -201,15 +202,15 @@ export class CallQueue {
   }
 
   /** It changes nothing and its reply is large, so it takes no turn and is worked out again if it is asked again. */
-  private answerSurroundings(call: Call): void {
+  private answerSurroundings(call: Call, survey: (args: Record<string, unknown>) => object): void {
     let bytes: Uint8Array;
     try {
       this.spend(call.command, SURROUNDINGS_PER_SECOND);
-      bytes = this.success(call, surroundings(this.entity, call.command.args.toObject(call.values)));
+      bytes = this.success(call, survey(call.command.args.toObject(call.values)));
     } catch (error) {
       bytes = this.failure(call, error);
     }
-    this.viewer.notify({ bytes });
+    this.viewer.supply(bytes);
   }
 
   private spend(command: Command, perSecond: number): void {

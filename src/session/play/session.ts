@@ -99,6 +99,7 @@ export class Session {
       }),
     );
     zoneOf(entity).room?.greet(entity);
+    zoneOf(entity).doorways.greet(entity);
     this.registry.welcomed.emit(this);
   }
 

@@ -13,6 +13,7 @@ import type { Hooks } from "../entities/hooks.js";
 import type { HostServices, RoomLink, UntypedRecords } from "../entities/host.js";
 import type { Roster } from "../entities/roster.js";
 import type { Areas } from "../simulate/areas.js";
+import type { Doorways } from "../simulate/doorways.js";
 import { type EventZone, emit } from "../simulate/events.js";
 import type { Projectiles } from "../simulate/projectiles.js";
 import { type HitZone, hitQuery, near, nearest, overlap, raycast } from "../simulate/queries.js";
@@ -33,6 +34,7 @@ type WorldZone = EntityZone &
     readonly hooks: Pick<Hooks, "actor" | "warn">;
     readonly roster: Pick<Roster, "of">;
     readonly areas: Pick<Areas, "leaveAll">;
+    readonly doorways: Pick<Doorways, "setSolid">;
     readonly projectiles: Pick<Projectiles, "launch">;
     rooms(): WorldRooms;
     transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
@@ -81,6 +83,16 @@ export class ZoneWorld {
 
   heightAt(x: number, z: number): number {
     return this.#zone.physics.heightAt(finite("x", x), finite("z", z));
+  }
+
+  floorAt(point: Vec3): number | undefined {
+    checkVector("floorAt", point);
+    const floor = this.#zone.physics.floorAt(point);
+    return floor === -Infinity ? undefined : floor;
+  }
+
+  setSolid(name: string, solid: boolean): void {
+    this.#zone.doorways.setSolid(name, solid);
   }
 
   spawn(type: string, options: SpawnOptions<unknown>): ExposedEntity {

@@ -141,7 +141,12 @@ export interface World<G extends AnyGame = AnyGame> {
   random(): number;
   /** The places marked in the zone's level, of one type or of all, in the order of the file. */
   markers(type?: string): Marker[];
+  /** The terrain's height, whatever stands on it. */
   heightAt(x: number, z: number): number;
+  /** The height of the floor at or under a point: of the level, an obstacle or the terrain. */
+  floorAt(point: Vec3): number | undefined;
+  /** Opens or shuts a named obstacle, node or object, on every shard or in this room alone. It is stored. */
+  setSolid(name: string, solid: boolean): void;
 
   spawn<T extends Exclude<EntityType<G>, "player">>(type: T, options: SpawnOptions<StateOf<G, T>>): Entity<G, T>;
   despawn(entity: Target): void;

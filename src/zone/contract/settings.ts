@@ -20,9 +20,13 @@ export interface ZoneSettings {
     /** Degrees; 90 is no limit. */
     maxSlope: number;
     bodyRadius: number;
+    bodyHeight: number;
+    stepHeight: number;
     maxRewindMs: number;
   };
-  obstacles: Box[];
+  obstacles: (Box & { name?: string })[];
+  /** Where the terrain is missing. With no terrain, that is everywhere. */
+  holes: readonly Area[];
   areas: TriggerArea[];
   rooms: { limit: number; maxPlayers: number; emptySeconds: number; seatSeconds: number; cachedEvents: number };
   instanced: boolean;

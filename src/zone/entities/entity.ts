@@ -5,7 +5,7 @@ import { NinegridError } from "../../game/errors.js";
 import type { Place, Vec3 } from "../../game/geometry.js";
 import type { Body } from "../../game/motion.js";
 import { createState } from "../../game/state.js";
-import type { Physics } from "../../movement/physics.js";
+import type { ZonePhysics } from "../../movement/zone-physics.js";
 import type { AckFields } from "../../protocol/frame-writer.js";
 import { MotionRecord } from "../../protocol/motion-record.js";
 import type { HitSize, Visibility } from "../contract/api.js";
@@ -23,7 +23,7 @@ export const NOTHING_STORED: Stored = Object.freeze({});
 /** What an entity needs from the zone that it is in. Code above this folder gets the rest from `zoneOf`. */
 export interface EntityZone extends TickState {
   readonly name: string;
-  readonly physics: Physics;
+  readonly physics: ZonePhysics;
   readonly host: {
     readonly catalog: Catalog;
     readonly effects: { willWrite(entity: ZoneEntity): void };
@@ -196,6 +196,11 @@ export class ZoneEntity {
     this.zone.physics.place(this.body, to);
     asTick(this).teleports++;
     asTick(this).warped = true;
+    this.shoved();
+  }
+
+  /** The server has put its body somewhere else. */
+  shoved(): void {
     asTick(this).epoch = (this.epoch + 1) & 0xff;
     this.steering?.placed();
     this.touch();

@@ -73,4 +73,5 @@ export interface RoomLink {
   greet(player: ZoneEntity): void;
   /** The player is about to change zone or log out. */
   leaving(player: ZoneEntity): void;
+  doorsChanged(): void;
 }

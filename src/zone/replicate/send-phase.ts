@@ -121,7 +121,7 @@ export class SendPhase {
     const { tick, settings, host } = this.zone;
     const { tickMs } = settings;
     const bytesPerSecond = settings.aoi.bytesPerSecond * FRAMES_SHARE;
-    viewer.credit = Math.min(bytesPerSecond, viewer.credit + (bytesPerSecond * tickMs) / 1000);
+    viewer.credit = Math.min(bytesPerSecond, viewer.credit + (bytesPerSecond * tickMs) / 1000) + viewer.suppliedBytes;
 
     const overBudget = common.bytes + USUAL_OVERHEAD > viewer.credit || viewer.thinning !== undefined;
     const own = overBudget || viewer.filling || viewer.hasPrivateParts;

@@ -41,6 +41,7 @@ export class Viewer implements EntityViewer {
   viewTime = Number.POSITIVE_INFINITY;
   /** Notices were dropped because the client does not read. */
   overflowed = false;
+  suppliedBytes = 0;
   private noticeBytes = 0;
   private stalled = false;
 
@@ -74,6 +75,12 @@ export class Viewer implements EntityViewer {
     this.noticeBytes += notice.bytes.length + NOTICE_OVERHEAD;
   }
 
+  /** What a client fetches to predict with is not charged to its budget, or its view would stall while it explores. */
+  supply(bytes: Uint8Array): void {
+    this.notify({ bytes });
+    this.suppliedBytes += bytes.length;
+  }
+
   /** Forgets what the client holds. Notices stay, since no fresh view can stand in for them. */
   restart(): void {
     this.view.clear();
@@ -88,7 +95,7 @@ export class Viewer implements EntityViewer {
     if (this.notices.length > 0) this.notices = [];
     if (this.privateChanges.length > 0) this.privateChanges = [];
     this.acks = NO_ACKS;
-    this.noticeBytes = 0;
+    this.noticeBytes = this.suppliedBytes = 0;
   }
 
   /** Returns whether the socket still holds `frame` itself. */

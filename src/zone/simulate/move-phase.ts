@@ -1,4 +1,4 @@
-import type { Physics } from "../../movement/physics.js";
+import type { ZonePhysics } from "../../movement/zone-physics.js";
 import type { TickState } from "../contract/tick-state.js";
 import { asTick, type EntitySteering, type ZoneEntity } from "../entities/entity.js";
 import type { EntityTable } from "../entities/entity-table.js";
@@ -10,7 +10,7 @@ export const MOST_CATCH_UP_MS = 1000;
 
 interface MoveZone extends TickState, Pick<EntityTable, "entities" | "movingGhosts"> {
   readonly roster: Pick<Roster, "types" | "of">;
-  readonly physics: Physics;
+  readonly physics: ZonePhysics;
   readonly hooks: Pick<Hooks, "failed">;
 }
 
@@ -31,6 +31,7 @@ export function moveEntities(zone: MoveZone): void {
       else if (from < tick && (body.vx !== 0 || body.vz !== 0 || body.vy !== 0 || (falls && !body.grounded))) {
         physics.advance(body, ((tick - from) * tickMs) / 1000);
       }
+      if (!body.grounded && physics.hasLost(body)) entity.teleport({ x: body.x, z: body.z });
       const moved = x !== body.x || y !== body.y || z !== body.z || yaw !== body.yaw;
       if (moved || entity.motion.velocity !== 0 || entity.motion.animation === 1) entity.touch();
     }

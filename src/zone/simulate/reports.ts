@@ -67,8 +67,9 @@ export class Reports {
     const { world, movement } = zone.settings;
     const { x, z } = report;
     if (x < world.min.x || x > world.max.x || z < world.min.z || z > world.max.z) return false;
-    const ground = zone.physics.heightAt(x, z);
+    const ground = zone.physics.groundFor(body, report);
     const y = Math.max(ground, report.y ?? ground);
+    if (y === -Infinity) return false;
     const walk = secondsFor(Math.hypot(x - body.x, z - body.z), body.maxSpeed);
     const climb = secondsFor(y - Math.max(ground, body.y), Math.max(body.maxSpeed, movement.jumpSpeed));
     if (walk > this.walkSeconds || climb > this.climbSeconds || zone.physics.blocks(body, { x, y, z })) return false;

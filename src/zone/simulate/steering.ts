@@ -1,4 +1,5 @@
 import type { Body, MoveInput } from "../../game/motion.js";
+import { LevelPhysics } from "../../movement/level/level-physics.js";
 import type { EntitySteering, ZoneEntity } from "../entities/entity.js";
 import { Reports } from "./reports.js";
 
@@ -98,6 +99,7 @@ export class Steering implements EntitySteering {
       return;
     }
     const end = tick * tickMs;
+    const { x, y, z } = this.body;
     let time = end - tickMs;
     while (this.queued > 0 && this.slots[0].time < end) {
       const next = this.dequeue();
@@ -115,6 +117,11 @@ export class Steering implements EntitySteering {
       this.ackDue = true;
     }
     this.advance(end - time);
+    // A client that lacks the level, or a piece of it, cannot tell by itself where a wall or a stair took the body.
+    if (this.entity.zone.physics instanceof LevelPhysics) {
+      const { body, input } = this;
+      this.ackDue ||= input.x !== 0 || input.z !== 0 || body.x !== x || body.y !== y || body.z !== z;
+    }
     if (this.entity.zone.host.catalog.customStep && end % CUSTOM_ACK_MS < tickMs) {
       this.ackDue ||= this.body.vx !== 0 || this.body.vy !== 0 || this.body.vz !== 0;
     }

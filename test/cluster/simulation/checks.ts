@@ -1,7 +1,7 @@
 import type { Client } from "../../../src/client/contract/api.js";
 import type { TestWorld } from "../../../src/testing/index.js";
 import type { AnyEntity } from "../../../src/zone/contract/api.js";
-import { CHUNK, DENS, type Game, ITEMS_PER_DEN, TYPES } from "./game.js";
+import { CHUNK, DENS, type DOORS, type Game, ITEMS_PER_DEN, TYPES } from "./game.js";
 
 type Live = AnyEntity<Game>;
 type Holder = { type: string; name: string; state: object };
@@ -22,6 +22,20 @@ export async function liveEntities({ shards, store }: TestWorld<Game>) {
     }
   }
   return live;
+}
+
+/** Each door has at most one row, and every shard has it as that row says. */
+export async function doorFaults({ shards, store }: TestWorld<Game>, doors: typeof DOORS) {
+  const rows = [...(await store.scan("doors:main")).values()].map(({ value }) => JSON.parse(value));
+  return doors.flatMap(({ name, min: { z } }) => {
+    const stored = rows.filter((row) => row.name === name).map(({ solid }) => solid);
+    const across = [59, 62].map((x) => ({ x, y: 1, z: z + 0.5 }));
+    const seen = shards
+      .filter(({ running }) => running)
+      .map((shard) => !shard.world().lineOfSight(across[0], across[1]));
+    const agreed = stored.length <= 1 && seen.every((solid) => solid === (stored[0] ?? true));
+    return agreed ? [] : [`door: ${name} is stored as ${stored}, and shards have ${seen}`];
+  });
 }
 
 export function doubles(live: Live[]) {

@@ -66,12 +66,23 @@ const isDen = ({ x, z }: { x: number; z: number }) => [x, z].every((metres) => m
 export const DENS = 4;
 export const ITEMS_PER_DEN = 4;
 
-export function logicFor(diary: Diary, newer = false): Logic<Game> {
+/** In a corner, out of everyone's way. With them the world is walked by the step for levels, so only some runs have them. */
+export const DOORS = [0, 1].map((at) => ({
+  name: `door ${at}`,
+  min: { x: 60, z: 60 + 2 * at },
+  max: { x: 61, z: 61 + 2 * at },
+}));
+
+export function logicFor(diary: Diary, newer = false, doors: typeof DOORS = []): Logic<Game> {
   const { commands, messages, transferred } = economyLogic(diary, newer);
   const anywhere = (world: World<Game>) => ({
     x: (world.random() - 0.5) * EDGE * 1.5,
     z: (world.random() - 0.5) * EDGE,
   });
+
+  function swing(world: World<Game>, turn: number) {
+    if (doors.length > 0 && world.zone === "main") world.setSolid(doors[turn % 2].name, turn % 4 < 2);
+  }
 
   function howl(world: World<Game>, from: { x: number; z: number }) {
     const stream = diary.streamOf(world);
@@ -132,7 +143,8 @@ export function logicFor(diary: Diary, newer = false): Logic<Game> {
       jump(_, me, to) {
         me.teleport(to);
       },
-      count(_, me, { number }) {
+      count(world, me, { number }) {
+        swing(world, number);
         if (number <= me.state.counted)
           diary.faults.push(`command: ${me.name} ran ${number} after ${me.state.counted}`);
         me.state.counted = number;
@@ -147,6 +159,7 @@ export function logicFor(diary: Diary, newer = false): Logic<Game> {
           theirs.state.items.push(...given);
           mine.state.version++;
           theirs.state.version++;
+          swing(world, mine.state.version);
           return given.length + taken.length > 0;
         });
         if (across && moved) diary.borderTrades++;

@@ -2,9 +2,9 @@ import type { Store } from "../../../src/persistence/contract/store.js";
 import { testWorld } from "../../../src/testing/index.js";
 import { fork, seededRandom } from "../../../src/testing/seeded-random.js";
 import { withReplica } from "../replica.js";
-import { census, doubles, liveEntities, viewFaults } from "./checks.js";
+import { census, doorFaults, doubles, liveEntities, viewFaults } from "./checks.js";
 import { Faults, type Weather } from "./faults.js";
-import { CHUNK, DENS, Diary, EDGE, game, logicFor, newerGame, REGION_CHUNKS, SPEED } from "./game.js";
+import { CHUNK, DENS, Diary, DOORS, EDGE, game, logicFor, newerGame, REGION_CHUNKS, SPEED } from "./game.js";
 import { Ledger } from "./ledger.js";
 import { Player } from "./player.js";
 
@@ -31,17 +31,19 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   const random = seededRandom(seed);
   const hysteresis = random() < 0.5 ? 0 : 2;
   const diary = new Diary();
+  const doors = seed % 5 < 2 ? DOORS : [];
   const config = {
     world: { min: { x: -EDGE, z: -EDGE }, max: { x: EDGE, z: EDGE } },
     aoi: { chunkSize: CHUNK, hysteresis },
     movement: { maxSpeed: SPEED },
+    obstacles: doors,
     cluster: { regionChunks: REGION_CHUNKS },
     zones: { island: ISLE, arena: { ...ISLE, instanced: true, openToClients: true } },
   };
   const kit = await testWorld(game, {
     seed,
     shards: 0,
-    logic: logicFor(diary),
+    logic: logicFor(diary, false, doors),
     allowErrors: true,
     network: { rttMs: random() * 150, jitterMs: random() * 60 },
     backend: { rttMs: random() * 20, jitterMs: random() * 20, lostMessages: random() * 0.15 },
@@ -57,7 +59,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   const rolls = seed % 3 === 0;
   const newer = {
     game: newerGame,
-    logic: logicFor(diary, true),
+    logic: logicFor(diary, true, doors),
     config: { ...config, zones: { ...config.zones, cave: ISLE } },
   };
   const addShard = () => (rolls ? kit.addShard(newer) : kit.addShard());
@@ -94,6 +96,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     const missed = [...diary.told].filter(([key, count]) => key.includes("wolf") && diary.heard.get(key) !== count);
     return [
       ...doubles(live),
+      ...(await doorFaults(kit, doors)),
       ...census("the world", live, PLAYERS),
       ...census("the store", stored, PLAYERS),
       ...(mail.some(({ size }) => size > 0) ? ["stuck: mail is waiting"] : []),

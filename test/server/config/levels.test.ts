@@ -35,8 +35,8 @@ test("a zone with a level is fit for walking and takes its bounds, and other zon
   const zones = await loadZones(config);
   expect(zones.inn.settings.world).toEqual({ min: { x: 0, z: 0 }, max: { x: 40, z: 20 } });
   expect(zones.yard.settings.world).toEqual({ min: { x: 0, z: 0 }, max: { x: 5, z: 6 } });
-  expect(zones.inn.settings.movement).toMatchObject({ gravity: 20, maxSlope: 30, maxSpeed: 9 });
-  expect(config.zones.inn.terrain).toEqual({ type: "flat" });
+  expect(zones.inn.settings.movement).toMatchObject({ gravity: 20, stepHeight: 0.5, maxSlope: 30, maxSpeed: 9 });
+  expect(config.zones.inn.terrain).toEqual({ type: "none" });
   expect(zones.main.settings).toMatchObject({ world, movement: { gravity: 0, maxSlope: 90 } });
 
   const { field } = resolveConfig({ level: level(), zones: { field: {} } }).zones;
