@@ -95,6 +95,7 @@ namespace Ninegrid
                     var declared = events[tag - FirstEventTag];
                     var values = ValueReader.ReadAll(ref input, declared.Fields);
                     if (listeners.TryGetValue(declared.Name, out var listener)) callbacks.Fire(listener, values);
+                    if (declared.Name == "$level") steering.HeardOfLevel(values["json"].AsString);
                     Rooms.Heard(declared.Name, values);
                 }
                 else throw NinegridException.Malformed($"it has event {tag - FirstEventTag}, which the layout lacks");

@@ -26,7 +26,8 @@ static class Ground
                 Gravity = rules["gravity"].AsDouble, JumpSpeed = rules["jumpSpeed"].AsDouble,
                 MaxSlope = rules["maxSlope"].AsDouble, BodyRadius = rules["bodyRadius"].AsDouble,
             },
-            new Scenery(new TerrainChunk(order["hex"].AsHex()), boxes.ToArray()));
+            new Scenery(new TerrainChunk(order["hex"].AsHex()), boxes.ToArray()),
+            order.Maybe("walking").IsNone ? null : LevelOf(order));
         return order["steps"].AsList.ToList(step =>
         {
             double Of(string key) => step["body"][key].AsDouble;
@@ -38,6 +39,20 @@ static class Ground
             physics.Walk(ref body, InputOf(step["input"]), step["seconds"].AsDouble);
             return Wire.Describe(body);
         });
+    }
+
+    /// <summary>With all of its pieces, fetched as from a server.</summary>
+    static Level LevelOf(Value order)
+    {
+        Task<Values> Serve(string name, Values args) => Task.FromResult(new Values { ["triangles"] = order["triangles"][$"{args["piece"].AsInt}"].AsHex() });
+        var pieces = new Pieces("", () => 0, Serve);
+        var wanted = PieceEntry.ReadAll(order["pieces"].AsHex()).Select(entry => (0.0, entry)).ToList();
+        while (wanted.Any(each => !pieces.Has(each.entry)))
+        {
+            pieces.Want(wanted);
+            pieces.TakeNews();
+        }
+        return new Level(order["walking"], pieces);
     }
 
     public static Value Chunk(Value order)

@@ -36,6 +36,9 @@ namespace Ninegrid
     {
         public double MinX, Bottom, MinZ, MaxX, Top, MaxZ;
 
+        /// <summary>The number by which `$level` events open and shut it.</summary>
+        public uint Part;
+
         public bool Covers(double x, double z, double margin) =>
             x > MinX - margin && x < MaxX + margin && z > MinZ - margin && z < MaxZ + margin;
     }

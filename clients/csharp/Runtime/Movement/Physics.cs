@@ -13,13 +13,15 @@ namespace Ninegrid
         private readonly Contacts contacts;
         private readonly SlopeLimit slope;
         private readonly Sweep sweep;
+        private readonly Walker? walker;
 
-        public Physics(MovementRules rules, IScenery scenery)
+        public Physics(MovementRules rules, IScenery scenery, Level? level = null)
         {
             (this.rules, this.scenery) = (rules, scenery);
             contacts = new Contacts(scenery, rules);
             slope = new SlopeLimit(scenery, rules.MaxSlope);
             sweep = new Sweep(rules, scenery, contacts, slope);
+            if (level != null) walker = new Walker(rules, scenery, level, slope);
         }
 
         public void Walk(ref Body body, in MoveInput input, double seconds)
@@ -28,7 +30,7 @@ namespace Ninegrid
             var speed = (squared > 1 ? 1 / Math.Sqrt(squared) : 1) * body.MaxSpeed;
             (body.Vx, body.Vz) = (x * speed, z * speed);
             body.Yaw = input.Yaw ?? (squared > 0 ? Math.Atan2(x, z) : body.Yaw);
-            if (input.Jump && body.Grounded && rules.Gravity > 0 && rules.JumpSpeed > 0 && slope.AllowsJump(body))
+            if (input.Jump && body.Grounded && rules.Gravity > 0 && rules.JumpSpeed > 0 && AllowsJump(body))
             {
                 (body.Vy, body.Grounded) = (rules.JumpSpeed, false);
             }
@@ -39,6 +41,11 @@ namespace Ninegrid
         public void Advance(ref Body body, double seconds)
         {
             if (!(seconds > 0)) return;
+            if (walker != null)
+            {
+                walker.Run(ref body, seconds);
+                return;
+            }
             var hindered = contacts.Gather(body, seconds) || slope.Active;
             if (hindered || !body.Grounded || (rules.Gravity > 0 && body.Y > scenery.HeightAt(body.X, body.Z) + Sweep.GroundSnap))
             {
@@ -53,5 +60,7 @@ namespace Ninegrid
             body.Vy = body.Vx == 0 && body.Vz == 0 ? 0 : (y - body.Y) / seconds;
             body.Y = y;
         }
+
+        private bool AllowsJump(in Body body) => (walker != null && body.Y != walker.TerrainAt(body.X, body.Z)) || slope.AllowsJump(body);
     }
 }

@@ -95,7 +95,7 @@ namespace Ninegrid
         private Body Run(int inputCount, double untilMs)
         {
             var (body, input, coasting, next) = (known, held, pushed, 0);
-            var physics = surroundings.PhysicsAt(body.Y);
+            var physics = surroundings.PhysicsAt(body);
             for (var atMs = knownMs; atMs < untilMs;)
             {
                 for (; next < inputCount && Pending[next].TimeMs <= atMs; next++)

@@ -29,6 +29,7 @@ namespace Ninegrid
         private MoveInput? carried;
 
         private bool awaitingZone;
+        private Pieces? pieces;
 
         public Steering(Func<double> now, Link link, View view, Timing timing, Func<string, Values, Task<Values>> call) =>
             (Now, Link, View, Timing, this.call) = (now, link, view, timing, call);
@@ -77,6 +78,16 @@ namespace Ninegrid
             Control.Ticked(drawing);
             if (carried is MoveInput heading && View.Me != null) (Control as Inputs)?.Carry(View.Me, heading);
             (carried, awaitingZone) = (null, false);
+        }
+
+        /// <summary>The JSON of a `$level` event.</summary>
+        public void HeardOfLevel(string json)
+        {
+            var news = JsonReader.Parse(json);
+            if (Control is not Inputs inputs || news["zone"].AsString != View.Welcome.Zone) return;
+            var level = news.AsMap.TryGetValue("walking", out var walking) ? walking["level"].AsString : null;
+            if (level != null && level != pieces?.Level) pieces = new Pieces(level, Now, call);
+            inputs.Surroundings.Heard(news, level == null ? null : pieces);
         }
 
         private void RequireOwned(Entity entity)

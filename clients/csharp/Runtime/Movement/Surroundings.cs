@@ -14,6 +14,9 @@ namespace Ninegrid
         private const double AskAgainMs = 2000;
         private const int MaxPatches = 32;
 
+        /// <summary>Metres within which a body must have every piece of a level, and the least and most that they are fetched ahead.</summary>
+        private const double Near = 2, Nearest = 8, Farthest = 64;
+
         private readonly Func<double> now;
         private readonly Func<string, Values, Task<Values>> call;
         private readonly Welcome welcome;
@@ -22,7 +25,11 @@ namespace Ninegrid
         /// <summary>In order of use, oldest first.</summary>
         private readonly List<Patch> patches = new List<Patch>();
 
+        private readonly List<(double Gap, PieceEntry Entry)> wanted = new List<(double, PieceEntry)>();
+        private readonly Queue<(Value News, Pieces? Pieces)> levelNews = new Queue<(Value, Pieces?)>();
+        private (Level Level, Physics Physics)? walking;
         private double guessedY;
+        private bool guessing;
 
         public Surroundings(Func<double> now, Func<string, Values, Task<Values>> call, Welcome welcome)
         {
@@ -30,16 +37,20 @@ namespace Ninegrid
             physics = new Physics(welcome.Rules, this);
         }
 
-        public bool HasNews => patches.Exists(patch => patch.Reply?.IsCompleted == true);
+        public bool HasNews => levelNews.Count > 0 || walking?.Level.Pieces.HasNews == true || patches.Exists(patch => patch.Reply?.IsCompleted == true);
 
-        /// <summary>Until its chunk has come, the ground is taken to be level at `y`.</summary>
-        public Physics PhysicsAt(double y)
+        /// <summary>Until its chunk has come, the ground is taken to be level at the body's feet. So is a level's floor, until its pieces have.</summary>
+        public Physics PhysicsAt(in Body body)
         {
-            guessedY = y;
-            return physics;
+            guessedY = body.Y;
+            guessing = walking != null && !HasPiecesNear(walking.Value.Level.Pieces, body);
+            return walking == null || guessing ? physics : walking.Value.Physics;
         }
 
-        public double HeightAt(double x, double z) => Find(ColumnOf(x), RowOf(z))?.Ground?.HeightAt(x, z) ?? guessedY;
+        /// <summary>A `$level` event, with the pieces of its level if it names one.</summary>
+        public void Heard(Value news, Pieces? pieces) => levelNews.Enqueue((news, pieces));
+
+        public double HeightAt(double x, double z) => (guessing ? null : Find(ColumnOf(x), RowOf(z)))?.Ground?.HeightAt(x, z) ?? guessedY;
 
         public void Gather(double x, double z, double reach, List<Box> into)
         {
@@ -47,7 +58,7 @@ namespace Ninegrid
             foreach (var patch in patches)
             {
                 if (patch.X < left || patch.X > right || patch.Z < near || patch.Z > far) continue;
-                foreach (var box in patch.Boxes) if (box.Covers(x, z, reach)) into.Add(box);
+                foreach (var box in patch.Boxes) if (box.Covers(x, z, reach) && walking?.Level.Open.Contains(box.Part) != true) into.Add(box);
             }
         }
 
@@ -59,14 +70,17 @@ namespace Ninegrid
             int columns = Math.Min(2, ColumnOf(body.X + reach) - left), rows = Math.Min(2, RowOf(body.Z + reach) - near);
             for (var column = 0; column <= columns; column++)
             {
-                for (var row = 0; row <= rows; row++) Cover(left + column, near + row, doubted);
+                for (var row = 0; row <= rows; row++) Cover(left + column, near + row, doubted && walking == null);
             }
             if (patches.Count > MaxPatches) patches.RemoveRange(0, patches.Count - MaxPatches);
+            if (walking != null) CoverPieces(walking.Value.Level.Pieces, body);
         }
 
         /// <summary>After a failure a later `Cover` asks again, and the server's corrections keep the body near the truth.</summary>
         public void TakeNews()
         {
+            while (levelNews.TryDequeue(out var heard)) TakeLevel(heard.News, heard.Pieces);
+            walking?.Level.Pieces.TakeNews();
             foreach (var patch in patches)
             {
                 if (patch.Reply?.IsCompleted != true) continue;
@@ -75,7 +89,40 @@ namespace Ninegrid
                 if (reply.Exception != null) continue;
                 patch.Ground = new TerrainChunk(reply.Result.GetValueOrDefault("ground").AsBytes.Span);
                 patch.Boxes = reply.Result.GetValueOrDefault("obstacles").AsList.Select(box => BoxOf(box.AsMap)).ToArray();
+                if (reply.Result.TryGetValue("pieces", out var pieces)) patch.Pieces = PieceEntry.ReadAll(pieces.AsBytes.Span);
             }
+        }
+
+        private void TakeLevel(Value news, Pieces? pieces)
+        {
+            if (pieces != null && news["walking"] != walking?.Level.Walking)
+            {
+                var entered = new Level(news["walking"], pieces);
+                walking = (entered, new Physics(welcome.Rules, this, entered));
+                patches.Clear();
+            }
+            if (walking?.Level.Open is not HashSet<uint> open) return;
+            if (pieces != null) open.Clear();
+            foreach (var part in news["open"].AsList) open.Add((uint)part.AsDouble);
+            foreach (var part in news["shut"].AsList) open.Remove((uint)part.AsDouble);
+        }
+
+        private bool HasPiecesNear(Pieces pieces, in Body body)
+        {
+            if (Find(ColumnOf(body.X), RowOf(body.Z)) is not { Ground: not null } patch) return false;
+            foreach (var entry in patch.Pieces) if (entry.GapTo(body) < Near && !pieces.Has(entry)) return false;
+            return true;
+        }
+
+        private void CoverPieces(Pieces pieces, in Body body)
+        {
+            var reach = Math.Min(Farthest, Math.Max(Nearest, body.MaxSpeed * AheadSeconds));
+            wanted.Clear();
+            foreach (var patch in patches)
+            {
+                foreach (var entry in patch.Pieces) if (entry.GapTo(body) < reach) wanted.Add((entry.GapTo(body), entry));
+            }
+            pieces.Want(wanted);
         }
 
         private void Cover(int x, int z, bool doubted)
@@ -85,7 +132,7 @@ namespace Ninegrid
             patches.Add(patch);
             if (patch.Reply != null || now() - patch.AskedAt < AskAgainMs || (patch.Ground != null && !doubted)) return;
             patch.AskedAt = now();
-            patch.Reply = call("$surroundings", new Values { ["x"] = x, ["z"] = z });
+            patch.Reply = call(walking == null ? "$surroundings" : "$scenery", new Values { ["x"] = x, ["z"] = z });
         }
 
         private Patch? Find(int x, int z)
@@ -108,6 +155,7 @@ namespace Ninegrid
             {
                 MinX = Side("minX"), Bottom = Side("minY"), MinZ = Side("minZ"),
                 MaxX = Side("maxX"), Top = Side("maxY"), MaxZ = Side("maxZ"),
+                Part = (uint)box.GetValueOrDefault("part", 0).AsDouble,
             };
         }
 
@@ -116,6 +164,7 @@ namespace Ninegrid
             public int X, Z;
             public TerrainChunk? Ground;
             public Box[] Boxes = Array.Empty<Box>();
+            public PieceEntry[] Pieces = Array.Empty<PieceEntry>();
             public Task<Values>? Reply;
             public double AskedAt = double.NegativeInfinity;
         }

@@ -120,7 +120,7 @@ namespace Ninegrid
             PutWithinWorld(ref body, body.X + legVx * seconds, body.Z + legVz * seconds);
             body.Y = contacts.FlightHeight(body, seconds);
             body.Vy -= rules.Gravity * seconds;
-            if (double.IsFinite(contact)) (body.Y, body.Grounded, body.Vy) = (contacts.Level, rules.Gravity > 0 && body.Vy <= 0, 0);
+            if (double.IsFinite(contact)) (body.Y, body.Grounded, body.Vy) = (contacts.Level, body.Vy < 0 || (rules.Gravity > 0 && body.Vy == 0), 0);
             var height = ground.HeightAt(body.X, body.Z);
             if (body.Y < height) (body.Y, body.Grounded, body.Vy) = (height, rules.Gravity > 0 && body.Vy <= 0, Max(0, body.Vy));
             return seconds;
@@ -130,7 +130,7 @@ namespace Ninegrid
         private (double X, double Z) Inward(in Body body, (double X, double Z) velocity) =>
             (Inward(body.X, velocity.X, rules.MinX, rules.MaxX), Inward(body.Z, velocity.Z, rules.MinZ, rules.MaxZ));
 
-        private static double Inward(double at, double speed, double min, double max) =>
+        public static double Inward(double at, double speed, double min, double max) =>
             (speed > 0 && at >= max - Contacts.Touch) || (speed < 0 && at <= min + Contacts.Touch) ? 0 : speed;
     }
 }

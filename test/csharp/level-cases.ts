@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { entriesOf } from "../../src/client/control/level-pieces.js";
+import { pieceBytes, piecesWithin } from "../../src/movement/level/pieces.js";
+import { EVERYWHERE } from "../../src/movement/level/scenery.js";
+import { readChunk } from "../../src/terrain/chunk.js";
+import { HeightField } from "../../src/terrain/height-field.js";
+import { stretchedAxis, Terrain } from "../../src/terrain/terrain.js";
+import { seededRandom } from "../../src/testing/seeded-random.js";
+import { meshOf, stage } from "../movement/level/stage.js";
+import { randomRoom } from "../movement/level/wander.js";
+import { box } from "../movement/scene.js";
+import { toHex } from "../protocol/golden/index.js";
+import { startPuppet } from "./puppet.js";
+
+/** The steps of a random walk at which C# ends elsewhere than TypeScript. */
+async function strays(order, mesh, { ground, ...options }, random: () => number, count: number) {
+  const { body, steer, rules, doors, physics } = stage(mesh, {
+    ...options,
+    heightAt: ground && readChunk(ground).heightAt,
+  });
+  const { min, max } = rules.world;
+  let heading = { x: 0, z: 0 };
+  const steps = Array.from({ length: count }, (_, at) => {
+    if (at % 60 === 0)
+      physics.place(body, { x: min.x + random() * (max.x - min.x), z: min.z + random() * (max.z - min.z) });
+    if (at % 10 === 0) heading = { x: Math.fround(2 * random() - 1), z: Math.fround(2 * random() - 1) };
+    const step = { body: { ...body }, input: { ...heading, jump: random() < 0.15 }, seconds: 0.01 + 0.3 * random() };
+    return { ...step, after: { ...steer(step.input, step.seconds, step.seconds) } };
+  });
+  const { tree } = doors.collider;
+  const pieces = piecesWithin(tree, EVERYWHERE);
+  const walked = await order("walk", {
+    ...{ rules, steps, boxes: options.boxes ?? [], hex: toHex(ground ?? hills(random)), pieces: toHex(pieces) },
+    walking: { ...rules, holes: ground ? options.holes : [EVERYWHERE] },
+    triangles: Object.fromEntries(entriesOf(pieces).map(({ piece }) => [piece, toHex(pieceBytes(tree, piece))])),
+  });
+  return steps.filter(({ after }, at) =>
+    Object.keys(after).some((key) => !(Math.abs(after[key] - walked[at][key]) < 1e-9)),
+  );
+}
+
+function hills(random: () => number) {
+  const axis = stretchedAxis(0, 16, 9);
+  const field = new HeightField(
+    axis,
+    axis,
+    Float32Array.from({ length: 81 }, () => 2 + 2 * random()),
+    1,
+    0,
+  );
+  return new Terrain(field, { min: { x: 0, z: 0 }, max: { x: 16, z: 16 } }, 16).chunkBytes(0, 0, 0);
+}
+
+export function levelCases() {
+  test("its step is the server's among triangles, boxes, hills and holes", async () => {
+    const { order } = startPuppet();
+    for (let seed = 1; seed <= 24; seed++) {
+      const random = seededRandom(seed);
+      const mesh = meshOf(randomRoom(random).map((metres, at) => (at % 3 === 1 ? metres : metres + 8)));
+      const options = {
+        world: { min: { x: 0, z: 0 }, max: { x: 16, z: 16 } },
+        ...{ gravity: seed % 4 ? 20 : 0, maxSlope: [45, 25, 90][seed % 3], stepHeight: seed % 5 ? 0.5 : 0 },
+        boxes: [box(2, 2, 4, 5, -1, 0.4), box(9, 3, 10, 8, 2, 4)],
+        ground: seed % 2 ? hills(random) : undefined,
+        holes: [box(4, 4, 11, 10)],
+      };
+      expect(await strays(order, mesh, options, random, 300), `seed ${seed}`).toEqual([]);
+    }
+  });
+}
