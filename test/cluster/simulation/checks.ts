@@ -31,7 +31,7 @@ export async function doorFaults({ shards, store }: TestWorld<Game>, doors: type
     const stored = rows.filter((row) => row.name === name).map(({ solid }) => solid);
     const across = [59, 62].map((x) => ({ x, y: 1, z: z + 0.5 }));
     const seen = shards
-      .filter(({ running }) => running)
+      .filter(({ running, boot }) => running && boot.shard.ready)
       .map((shard) => !shard.world().lineOfSight(across[0], across[1]));
     const agreed = stored.length <= 1 && seen.every((solid) => solid === (stored[0] ?? true));
     return agreed ? [] : [`door: ${name} is stored as ${stored}, and shards have ${seen}`];
