@@ -1,16 +1,24 @@
-import { expect, test } from "vitest";
+import { serve } from "ninegrid/server";
+import { expect, onTestFinished, test } from "vitest";
 import { entriesOf } from "../../src/client/control/level-pieces.js";
+import { levelSchema } from "../../src/level/contract/settings.js";
+import { loadLevel } from "../../src/level/load.js";
 import { pieceBytes, piecesWithin } from "../../src/movement/level/pieces.js";
 import { EVERYWHERE } from "../../src/movement/level/scenery.js";
 import { readChunk } from "../../src/terrain/chunk.js";
 import { HeightField } from "../../src/terrain/height-field.js";
 import { stretchedAxis, Terrain } from "../../src/terrain/terrain.js";
 import { seededRandom } from "../../src/testing/seeded-random.js";
+import { houseFile } from "../movement/level/house.js";
 import { meshOf, stage } from "../movement/level/stage.js";
 import { randomRoom } from "../movement/level/wander.js";
 import { box } from "../movement/scene.js";
 import { toHex } from "../protocol/golden/index.js";
-import { startPuppet } from "./puppet.js";
+import { scratchFolder } from "../support/cli.js";
+import { dataFile } from "../support/data.js";
+import { until } from "../support/until.js";
+import { game } from "./game.js";
+import { joinPuppet, startPuppet } from "./puppet.js";
 
 /** The steps of a random walk at which C# ends elsewhere than TypeScript. */
 async function strays(order, mesh, { ground, ...options }, random: () => number, count: number) {
@@ -66,5 +74,29 @@ export function levelCases() {
       };
       expect(await strays(order, mesh, options, random, 300), `seed ${seed}`).toEqual([]);
     }
+  });
+
+  test("its step is the server's in dungeon.obj", async () => {
+    const { mesh, bounds } = await loadLevel(levelSchema.parse({ file: dataFile("levels/dungeon.obj") }));
+    expect(await strays(startPuppet().order, mesh, { world: bounds }, seededRandom(1), 3000)).toEqual([]);
+  });
+
+  test("it fetches a level as it walks, and predicts its gate", async () => {
+    const config = { level: { file: houseFile() }, port: 0, dataDir: scratchFolder({}), logLevel: "silent" };
+    const server = await serve(game, { config, logic: { join: (_, player) => player.teleport({ x: 0, z: 0 }) } });
+    onTestFinished(() => server.close());
+    const { order } = await joinPuppet(server.url, "walker");
+    /** A client that did not know of the wall would be drawn past it between ticks. */
+    async function pushUntilHeld(x: number, place: object) {
+      await order("move", { x, z: 0 });
+      await until(async () => {
+        for (let frame = 0; frame < 10; frame++) expect((await order("sample")).positions[0]).toMatchObject(place);
+      }, 20_000);
+    }
+    await pushUntilHeld(-1, { x: expect.closeTo(-9.1, 3) });
+    server.world().setSolid("gate", false);
+    await pushUntilHeld(-1, { x: expect.toSatisfy((x) => x < -12) });
+    server.world().setSolid("gate", true);
+    await pushUntilHeld(1, { x: expect.closeTo(-10.9, 3) });
   });
 }
