@@ -1,6 +1,7 @@
 import { Signal } from "../base/signal.js";
 import { StoppableClock } from "../base/stoppable-clock.js";
 import { Peers } from "../cluster/peers/peers.js";
+import { isFirstRelease } from "../cluster/peers/shard-card.js";
 import { WorldClock } from "../cluster/peers/world-clock.js";
 import type { Border } from "../cluster/regions/border.js";
 import { catalogOf } from "../game/catalog.js";
@@ -60,7 +61,7 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
       reachable ? log.info({}, "The store is back") : log.warn({ err }, "The store is away; play goes on unsaved"),
   });
   const redo = new RedoLog(journal, timers);
-  const owned = new OwnedRecords(id, store, journal, redo, timers);
+  const owned = new OwnedRecords(id, store, journal, redo, timers, () => peers.all().some(isFirstRelease));
   const worldClock = new WorldClock(store, journal, timers);
   const runtime: Runtime = {
     ...{ id, name, status, settings, catalog, logic, log, random, secret, clock: timers },
@@ -79,7 +80,7 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
       }
     },
   };
-  const peers = new Peers(runtime, options.bus);
+  const peers: Peers = new Peers(runtime, options.bus);
   const maps = Object.entries(options.zones).map(([name, zone]) => ({
     name,
     ...zone,

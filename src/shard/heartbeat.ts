@@ -27,8 +27,8 @@ export class Heartbeat {
     private readonly storage: Pick<ShardStorage, "journal" | "owned">,
     private readonly worldClock: Pick<WorldClock, "adjust">,
     private readonly membership: Membership,
-    private readonly regions: Pick<Regions, "read" | "replan">,
-    private readonly recovery: Pick<Recovery, "run">,
+    private readonly regions: Pick<Regions, "plan" | "read" | "replan">,
+    private readonly recovery: Pick<Recovery, "run" | "busy">,
     private readonly populator: Pick<Populator, "run">,
     private readonly card: () => ShardCard,
   ) {}
@@ -62,7 +62,8 @@ export class Heartbeat {
     await this.regions.read();
     if (status.state === "joining" || status.resigning) return;
     await this.regions.replan(this.card());
-    await this.recovery.run(this.membership.dead);
-    await this.populator.run();
+    // `populate` may look at what exists, so it waits for every stored entity.
+    if (await this.recovery.run(this.membership.dead, this.regions.plan)) await this.populator.run();
+    else if (this.recovery.busy) void this.reconcile();
   }
 }

@@ -47,10 +47,18 @@ export async function join(parts: Parts): Promise<void> {
   await heartbeat.announce();
   peers.nudge();
   await waitUntil(
-    () => regions.complete && populator.complete,
+    () => regions.complete && (populator.complete || parts.recovery.takesLong),
     () => heartbeat.reconcile(),
   );
   for (const { zone } of parts.borders.values()) parts.ticker.start(zone);
+  void holdGameTicks(parts);
+}
+
+/** A large world opens before it is all restored. The game's `tick` must not take what is missing for gone. */
+async function holdGameTicks({ runtime, borders, populator }: Parts): Promise<void> {
+  for (const { zone } of borders.values()) zone.loading = true;
+  while (!populator.complete) await sleep(runtime.clock, WAIT_MS);
+  for (const { zone } of borders.values()) zone.loading = false;
 }
 
 /** A shard's end: it hands over what another shard can take, saves the rest, and gives up its lease. */
@@ -143,7 +151,7 @@ async function saveAndResign({
     if (sessions.byId.size + sessions.joining > 0) await sleep(runtime.clock, WAIT_MS);
   }
   for (const zone of zones.values()) ticker.stop(zone);
-  storage.owned.checkpoint();
+  storage.owned.lastCheckpoint();
   await storage.journal.commit([]);
   status.resigning = true;
   await storage.journal.leave();

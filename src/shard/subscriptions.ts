@@ -39,18 +39,9 @@ function followStore(parts: Parts): void {
   });
 }
 
-function followPeers({
-  peers,
-  membership,
-  heartbeat,
-  borders,
-  tells,
-  rooms,
-  router,
-  sockets,
-  sessions,
-  builds,
-}: Parts): void {
+function followPeers(parts: Parts): void {
+  const { peers, membership, heartbeat, borders, tells, rooms, router, sockets, sessions, builds, recovery } = parts;
+  peers.changed.on(() => recovery.lookAgain());
   peers.nudged.on(() => heartbeat.reconcile());
   membership.revoked.on(() => heartbeat.reconcile());
   peers.joined.on((peer) => {

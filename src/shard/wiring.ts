@@ -14,6 +14,7 @@ import { Builds } from "../cluster/peers/builds.js";
 import { Membership } from "../cluster/peers/membership.js";
 import type { ShardCard } from "../cluster/peers/shard-card.js";
 import { Recovery } from "../cluster/recovery/recovery.js";
+import { Restorer } from "../cluster/recovery/restorer.js";
 import { Border, listenAtBorders } from "../cluster/regions/border.js";
 import { Populator } from "../cluster/regions/populator.js";
 import { Regions } from "../cluster/regions/regions.js";
@@ -100,7 +101,8 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const zoneHost = new ShardZoneHost(runtime, commit, records, builds, borders, sessions, placement, game, roomsOf);
   const ticker = new Ticker(runtime);
   const rooms: RoomParts = wireRooms(base, zoneHost, ticker, game.tells, placement, outbox);
-  const recovery = new Recovery(runtime, storage, zones, borders, packer, inbox, rooms.recovery, rooms.moves);
+  const restorer = new Restorer(runtime, storage, peers, zones, borders, packer, rooms.recovery, rooms.moves);
+  const recovery = new Recovery(runtime, storage, zones, inbox, rooms.recovery, restorer);
 
   const router = new ShardRouter(status, peers, builds, borders, sessions, inbox, ticker);
   const logins = new Logins(runtime, storage, zones, sessions, router, options.authenticate);
@@ -109,7 +111,6 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const levels = Object.fromEntries([...zones.maps].map(([zone, { level }]) => [zone, level?.hash ?? null]));
   const card = (): ShardCard => ({
     format: RECORD_FORMAT,
-    revision: 1,
     name: runtime.name,
     url: options.url,
     boot: runtime.boot,

@@ -104,6 +104,8 @@ export class Zone implements EntityTable, EntityZone {
   widestRadius = USUAL_SIZE.radius;
   /** Other shards have yet to send ghosts that a fresh view may need. */
   awaitingGhosts = false;
+  /** Its shard has just started, and has yet to restore and populate all of it. */
+  loading = false;
   stopped = false;
 
   private readonly sendPhase: SendPhase;
@@ -151,7 +153,7 @@ export class Zone implements EntityTable, EntityZone {
     this.host.deliver(this);
     this.timers.fire();
     this.projectiles.run();
-    this.hooks.run("tick", (logic, world) => logic.tick?.(world, dt));
+    if (!this.loading) this.hooks.run("tick", (logic, world) => logic.tick?.(world, dt));
     finished("logic");
     this.doorways.run();
     moveEntities(this);

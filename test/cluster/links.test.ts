@@ -35,7 +35,7 @@ test("messages of any size arrive once and in order through loss, with at most a
   const sizes = fc.array(fc.oneof(fc.nat(100), fc.nat(100_000), fc.nat(1_500_000)), { maxLength: 8 });
   const property = fc.asyncProperty(sizes, fc.nat(), async (lengths, seed) => {
     const random = seededRandom(seed);
-    const { from, to, turn, buffered } = link({ revision: 1 });
+    const { from, to, turn, buffered } = link({ build: 0 });
     const sent = lengths.map((length, index) => ({ character: `${index}${'"😀a'.repeat(length / 4)}` }));
     for (const body of sent) from.peer.send("mail", body);
     for (let turns = 0; turns < 2000 && (to.heard.length < sent.length || from.peer.queued > 0); turns++) {
@@ -57,7 +57,7 @@ test("a shard of the first release gets a long message whole", async () => {
 });
 
 test("resends that keep being lost are a trickle", async () => {
-  const { from, to, turn } = link({ revision: 1 });
+  const { from, to, turn } = link({ build: 0 });
   for (const _ of upTo(400)) from.peer.send("mail", { character: "x".repeat(20_000) });
   let lost = 0;
   for (const _ of upTo(300))

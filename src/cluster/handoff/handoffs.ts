@@ -49,7 +49,7 @@ export class Handoffs {
     peers: Pick<Peers, "on">,
     private readonly sessions: Pick<Sessions, "byId">,
     private readonly placement: Placement,
-    private readonly outbox: Pick<HandoffOutbox, "send">,
+    private readonly outbox: Pick<HandoffOutbox, "send" | "sendSome">,
   ) {
     peers.on("claim", (claim, peer) => this.claim(claim, peer));
   }
@@ -76,7 +76,8 @@ export class Handoffs {
       if (!entity.isPlayer && entities++ < ENTITIES_PER_TICK) leaving.add(to, entity);
     }
     pace.ticked(zone.tick, waiting);
-    for (const to of [...leaving.keys()]) this.outbox.send([...leaving.take(to)], to);
+    const awaitedFirst = (a: ZoneEntity, b: ZoneEntity): number => +placement.isAwaited(b) - +placement.isAwaited(a);
+    for (const to of [...leaving.keys()]) this.outbox.sendSome([...leaving.take(to)].sort(awaitedFirst), to);
   }
 
   /** Forgets offers that nobody took up. */

@@ -1,11 +1,14 @@
+import { runsOf } from "../../base/runs.js";
 import { SetMap } from "../../base/set-map.js";
 import { Signal } from "../../base/signal.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Step } from "../../persistence/contract/store.js";
+import { BATCH_WEIGHT, CHARACTERS_PER_STEP } from "../../persistence/journal/batch-size.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
 import { redirectFrame } from "../../protocol/control-frames.js";
 import type { Sessions } from "../../session/play/sessions.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
+import { storedState } from "../../zone/entities/snapshot.js";
 import type { Destination } from "../../zone/entities/stored.js";
 import type { Zone } from "../../zone/zone.js";
 import { zoneOf } from "../../zone/zone.js";
@@ -17,6 +20,13 @@ import { type Handoff, inboxOf, REPOSTED } from "./handoff.js";
 import type { HandoffInbox } from "./inbox.js";
 import type { PackedEntity } from "./packed-entity.js";
 import type { Packer } from "./packer.js";
+
+/** Large entities leave no faster than the store takes them. */
+const MOST_RUNS_IN_FLIGHT = 8;
+
+/** Three steps move its record, and its state is written twice: there, and in the inbox. */
+const weigh = (entity: ZoneEntity): number =>
+  4 + (2 * JSON.stringify(storedState(entity)).length) / CHARACTERS_PER_STEP;
 
 /** Freezes entities here, and posts them to other shards' inboxes: for a handoff, or for a room's move. */
 export class HandoffOutbox {
@@ -43,6 +53,14 @@ export class HandoffOutbox {
 
   roomsBoundFor(shard: string): number {
     return [...this.inFlight].filter(({ to, handoff }) => handoff.room && to.id === shard).length;
+  }
+
+  /** Sends the first of many entities, a batch's worth to a handoff. The rest stay for a later tick. */
+  sendSome(entities: ZoneEntity[], to: Peer | undefined): void {
+    for (const run of runsOf(entities, BATCH_WEIGHT, weigh)) {
+      this.send(run, to);
+      if ([...this.inFlight].filter(({ handoff }) => !handoff.ticket).length >= MOST_RUNS_IN_FLIGHT) break;
+    }
   }
 
   /** With a ticket, the first entity is a player and the rest go where it goes. */

@@ -4,7 +4,7 @@ import type { ShardStorage } from "../../persistence/records/storage.js";
 import type { Runtime } from "../../session/ports/runtime.js";
 import type { Peer } from "./peer.js";
 import type { Peers } from "./peers.js";
-import type { ShardCard } from "./shard-card.js";
+import { isFirstRelease, type ShardCard } from "./shard-card.js";
 
 /** By a hash of the messages that a build declares, the boot at which such a build first ran. */
 const TABLE = "builds";
@@ -44,7 +44,7 @@ export class Builds {
   }
 
   get besideFirstRelease(): boolean {
-    return [...this.peers.all(), ...this.recentlyDeparted()].some(({ card }) => card.build === undefined);
+    return [...this.peers.all(), ...this.recentlyDeparted()].some(isFirstRelease);
   }
 
   peerLeft({ card }: Peer): void {

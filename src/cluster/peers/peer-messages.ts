@@ -49,7 +49,7 @@ export interface DoorSetting {
 
 /** What shards say to each other. A shard ignores a kind that it does not know. Rooms add kinds of their own. */
 export interface PeerMessages {
-  /** A piece of the JSON of a long message. */
+  /** A piece of the JSON of a long message. The first release does not know it. */
   part: { text: string; last: boolean };
   /** The regions that the sender takes entities for, and those near which it also wants ghosts. */
   interest: { zone: string; version: number; hosting: number[]; watching: number[] };

@@ -2,7 +2,7 @@ import type { Clock } from "../../base/clock.js";
 import type { Bus } from "../../persistence/contract/store.js";
 import type { PeerMessages } from "./peer-messages.js";
 import { PeerOutbox, SMALLEST_WINDOW } from "./peer-outbox.js";
-import type { ShardCard } from "./shard-card.js";
+import { isFirstRelease, type ShardCard } from "./shard-card.js";
 
 /** Each side speaks at least every beat, so this long without a word means that it is dead or cut off. */
 const SILENT_MS = 1500;
@@ -93,7 +93,7 @@ export class Peer {
 
   send<K extends keyof PeerMessages>(kind: K, body: PeerMessages[K]): void {
     const text = JSON.stringify([kind, body]);
-    if (text.length <= LONGEST_PART || !this.card.revision) this.outbox.add(text);
+    if (text.length <= LONGEST_PART || isFirstRelease(this)) this.outbox.add(text);
     else
       for (let at = 0; at < text.length; at += LONGEST_PART) {
         const part = { text: text.slice(at, at + LONGEST_PART), last: at + LONGEST_PART >= text.length };

@@ -15,8 +15,6 @@ export interface ZoneCard {
 /** What a shard tells the others about itself, through its row in the store. */
 export interface ShardCard {
   format: number;
-  /** Absent in the first release, which joins no `part` messages, and reads neither listings' values nor staged writes. */
-  revision?: number;
   name: string;
   url: string;
   /** Its place in the order in which shards have started. The oldest one plans. */
@@ -33,6 +31,8 @@ export interface ShardCard {
   /** The hash of each zone's level or null, types of room included. Builds from before levels leave it out. */
   levels?: Record<string, string | null>;
 }
+
+export const isFirstRelease = ({ card }: { card: ShardCard }): boolean => card.build === undefined;
 
 export function shapeOf({ settings, level }: ZoneMap, regionChunks: number): ZoneCard["shape"] {
   const { world, aoi, tickMs } = settings;

@@ -1,6 +1,7 @@
 import { type Clock, deadline, sleep } from "../../base/clock.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Store, Transaction } from "../contract/store.js";
+import { batchLength } from "./batch-size.js";
 
 const RETRY_MS = 100;
 /** A batch unanswered for this long means that the store is away, and new work is refused instead of queued. */
@@ -26,8 +27,7 @@ type Done = (applied: boolean | undefined) => void;
  */
 export class Journal {
   private sequence = 0;
-  private transactions: Transaction[] = [];
-  private callbacks: Done[] = [];
+  private queue: { transaction: Transaction; done: Done; joined: boolean }[] = [];
   private due = false;
   private running = false;
   private sentAt: number | undefined;
@@ -48,14 +48,16 @@ export class Journal {
     return !this.running;
   }
 
-  /** `done` hears whether the transaction's conditions held, or undefined if the shard ended first. */
-  append(transaction: Transaction, done: Done = () => {}): void {
+  /**
+   * `done` hears whether the transaction's conditions held, or undefined if the shard ended first.
+   * With `joined` it goes in the same batch as the one before, so that no crash parts them.
+   */
+  append(transaction: Transaction, done: Done = () => {}, joined = false): void {
     if (this.ended) {
       done(undefined);
       return;
     }
-    this.transactions.push(transaction);
-    this.callbacks.push(done);
+    this.queue.push({ transaction, done, joined });
     this.flush();
   }
 
@@ -100,20 +102,19 @@ export class Journal {
 
   end(): void {
     this.ended = true;
-    for (const done of this.callbacks.splice(0)) done(undefined);
+    for (const { done } of this.queue.splice(0)) done(undefined);
   }
 
   private async run(): Promise<void> {
     while (this.due && !this.ended) {
       this.events.beforeBatch();
-      const { transactions, callbacks } = this;
-      this.transactions = [];
-      this.callbacks = [];
-      this.due = false;
+      const batch = this.queue.splice(0, batchLength(this.queue));
+      const transactions = batch.map(({ transaction }) => transaction);
+      this.due = this.queue.length > 0;
       this.sentAt = this.clock.now();
       const applied = await this.send(++this.sequence, transactions);
       this.sentAt = undefined;
-      for (const [index, done] of callbacks.entries()) done(applied?.[index]);
+      for (const [index, { done }] of batch.entries()) done(applied?.[index]);
     }
     this.running = false;
   }

@@ -19,6 +19,8 @@ export const TABLES = {
 
 export const playerKey = (character: string): string => `player:${character}`;
 
+export const isPlayerKey = (key: string): boolean => key.startsWith("player:");
+
 export const recordKey = ({ id, character }: { id: number; character?: string }): string =>
   character ? playerKey(character) : `entity:${id}`;
 

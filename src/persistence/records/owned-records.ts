@@ -1,4 +1,5 @@
 import type { Clock } from "../../base/clock.js";
+import { hashOf } from "../../base/hash.js";
 import { Signal } from "../../base/signal.js";
 import { NinegridError } from "../../game/errors.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
@@ -8,10 +9,16 @@ import type { Step, Store } from "../contract/store.js";
 import type { Journal } from "../journal/journal.js";
 import type { RedoLog } from "../journal/redo-log.js";
 import { type EntityRecord, encodeRecord, type Online, recordKey, TABLES } from "./entity-record.js";
+import { cellOf, joined, movedListing, type SplitRecord, split } from "./listing.js";
 import { Logout, type PlayerRow } from "./logout.js";
 import { accountStep, listStep, unlistStep } from "./owner-steps.js";
+import { type RecordWrite, StagedWrites } from "./staged-writes.js";
 
 const REMEMBERED_LOGINS = 8;
+/** A record shorter than this is hardly longer than its motion alone. */
+const SHORT_RECORD = 512;
+/** Only a whole write finds out that a record was lost, so a walker's is made as often as this many characters a move pay for. */
+const CHARACTERS_PER_MOVE = 100;
 
 export interface OwnedRecord extends PlayerRow {
   entity: ZoneEntity;
@@ -22,6 +29,16 @@ export interface OwnedRecord extends PlayerRow {
   isNew: boolean;
   /** The game has asked for a durable save of it. */
   saved: boolean;
+  /** What its last whole write held. A sleeper forgets that, to save memory. */
+  whole?: SplitRecord & { hash?: number };
+  /** The cell that its listing names, if known. */
+  cell?: string;
+  /** How often its motion has been written to its listing since. */
+  moves: number;
+}
+
+interface RecordNow extends SplitRecord {
+  cell: string;
 }
 
 /** The records that this shard owns, and every way in which they are written. */
@@ -35,6 +52,9 @@ export class OwnedRecords {
   private readonly removed = new Map<number, OwnedRecord>();
   private checkpointDue = false;
   private rewriteDue = false;
+  private checkpointing = false;
+  private stopping = false;
+  private readonly staged: StagedWrites;
 
   constructor(
     private readonly shard: string,
@@ -42,7 +62,10 @@ export class OwnedRecords {
     private readonly journal: Journal,
     private readonly redo: RedoLog,
     private readonly clock: Clock,
+    /** A shard of the first release may have to recover these records, and reads nothing beside them. */
+    private readonly besideFirstRelease: () => boolean,
   ) {
+    this.staged = new StagedWrites(shard, journal, redo);
     this.savedAt = clock.now();
   }
 
@@ -59,7 +82,7 @@ export class OwnedRecords {
     const earlier = this.redo.forget(key);
     const logout = earlier instanceof Logout ? earlier : undefined;
     const claimedFrom = logout?.row.claimedFrom.slice(-REMEMBERED_LOGINS) ?? [];
-    const record = { entity, key, listed, written: listed, online, isNew, saved: false, claimedFrom };
+    const record = { entity, key, listed, written: listed, online, isNew, saved: false, claimedFrom, moves: 0 };
     this.live.set(entity.id, record);
     // The player's earlier logout here may have been written again over the handoff that brings them back.
     if (logout?.repeated) this.journal.append(this.reclaimSteps(record));
@@ -84,10 +107,16 @@ export class OwnedRecords {
     this.live.set(record.entity.id, record);
   }
 
-  /** Has the next batch carry every change, which makes what is stored one consistent moment. */
+  /** Stores every change together, which makes what is stored one consistent moment. */
   checkpoint(): void {
     this.checkpointDue = true;
     this.journal.flush();
+  }
+
+  /** Leaves every record whole, for whichever release opens the store next. */
+  lastCheckpoint(): void {
+    this.stopping = true;
+    this.checkpoint();
   }
 
   rewriteAll(): void {
@@ -96,18 +125,37 @@ export class OwnedRecords {
   }
 
   beforeBatch(): void {
-    if (!this.checkpointDue) return;
+    if (!this.checkpointDue || this.checkpointing) return;
     const { journal, rewriteDue } = this;
     const takenAt = this.clock.now();
+    const wholeOnly = this.stopping || this.besideFirstRelease();
     this.checkpointDue = this.rewriteDue = false;
-    for (const record of this.removed.values()) journal.append(this.deleteSteps(record, !rewriteDue));
+    this.checkpointing = true;
+    const changes: RecordWrite[] = [...this.removed.values()].map((record) => ({
+      steps: this.deleteSteps(record, !rewriteDue),
+    }));
+    const moves: RecordWrite[] = [];
     for (const record of this.live.values()) {
-      if (!record.entity.unsaved && !rewriteDue) continue;
-      journal.append(rewriteDue ? this.reclaimSteps(record) : this.putSteps(record), (applied) => {
-        if (applied === false && !this.rewriteDue && this.get(record.entity) === record) this.lost.emit(record.entity);
-      });
+      const { entity } = record;
+      if (!entity.unsaved && !rewriteDue && !(wholeOnly && record.moves > 0)) {
+        if (!entity.awake) record.whole = undefined;
+        continue;
+      }
+      const done = (applied: boolean | undefined): void => {
+        if (applied === false && !this.rewriteDue && this.get(entity) === record) this.lost.emit(entity);
+      };
+      const now = this.capture(record);
+      if (rewriteDue) changes.push({ steps: this.reclaimSteps(record, now), done });
+      else if (record.whole?.rest !== now.rest) changes.push({ steps: this.putSteps(record, now), done });
+      else moves.push({ steps: (!wholeOnly && this.moveSteps(record, now)) || this.putSteps(record, now), done });
     }
+    if (this.mustStage(changes)) this.staged.append(changes);
+    else for (const [index, { steps, done }] of changes.entries()) journal.append(steps, done, index > 0);
+    // No item changes hands by walking, so these may be cut into batches anywhere.
+    for (const { steps, done } of moves) journal.append(steps, done);
     journal.append([], (applied) => {
+      this.checkpointing = false;
+      if (this.checkpointDue) journal.flush();
       if (applied) this.savedAt = takenAt;
     });
   }
@@ -117,13 +165,14 @@ export class OwnedRecords {
     const records = entities.flatMap((entity) => this.get(entity) ?? []);
     const unlisted = records.filter(({ listed }) => !listed);
     for (const record of records) record.saved = true;
-    const steps = [...new Set(entities)].flatMap(({ id }) => {
+    const writes = [...new Set(entities)].flatMap(({ id }): RecordWrite | [] => {
       const [removed, live] = [this.removed.get(id), this.live.get(id)];
-      return removed ? this.deleteSteps(removed) : live ? this.putSteps(live) : [];
+      return removed ? { steps: this.deleteSteps(removed) } : live ? { steps: this.putSteps(live) } : [];
     });
-    if (await this.journal.commit([...alongside, ...steps])) return true;
+    if (await this.commitTogether(writes, alongside)) return true;
     for (const entity of entities) asCluster(entity).unsaved = true;
     for (const record of unlisted) record.listed = false;
+    for (const record of records) record.whole = record.cell = undefined;
     return false;
   }
 
@@ -168,27 +217,62 @@ export class OwnedRecords {
         ifMine: true,
       },
       unlistStep(this.shard, key),
-      listStep(to, key),
+      listStep(to, key, cellOf(snapshot)),
     ];
   }
 
-  private putSteps(record: OwnedRecord, ifMine = true): Step[] {
-    const { entity, key } = record;
+  private mustStage(writes: readonly RecordWrite[]): boolean {
+    return StagedWrites.areNeededFor(writes) && !this.besideFirstRelease();
+  }
+
+  private async commitTogether(writes: RecordWrite[], alongside: readonly Step[]): Promise<boolean> {
+    if (!this.mustStage(writes)) return this.journal.commit([...alongside, ...writes.flatMap(({ steps }) => steps)]);
+    let all = true;
+    const done = (applied: boolean | undefined): void => {
+      all &&= applied === true;
+    };
+    this.staged.append(
+      writes.map(({ steps }) => ({ steps, done })),
+      alongside,
+    );
+    await this.journal.commit([]);
+    return all;
+  }
+
+  /** The entity as it is now, which from here on counts as saved. */
+  private capture({ entity, online, isNew }: OwnedRecord): RecordNow {
     const body: EntityRecord = recordOf(entity);
-    if (record.online) body.online = record.online;
-    if (record.isNew) body.isNew = true;
+    if (online) body.online = online;
+    if (isNew) body.isNew = true;
     asCluster(entity).unsaved = false;
-    record.written = true;
-    const put: Step = { op: "put", table: TABLES.entities, key, owner: this.shard, value: encodeRecord(body), ifMine };
-    if (record.listed) return [put];
-    record.listed = true;
-    return [put, listStep(this.shard, key)];
+    const { motion, rest } = split(body);
+    return { motion, rest, cell: cellOf(body) };
+  }
+
+  private putSteps(record: OwnedRecord, now = this.capture(record), ifMine = true): Step[] {
+    const { key } = record;
+    const put: Step = { op: "put", table: TABLES.entities, key, owner: this.shard, value: joined(now), ifMine };
+    const listingHolds = record.listed && record.moves === 0 && record.cell === now.cell;
+    record.written = record.listed = true;
+    record.whole = now;
+    record.cell = now.cell;
+    record.moves = 0;
+    return listingHolds ? [put] : [put, listStep(this.shard, key, now.cell)];
+  }
+
+  /** Undefined if the record should be written whole. */
+  private moveSteps(record: OwnedRecord, { cell, motion, rest }: RecordNow): Step[] | undefined {
+    const { whole } = record;
+    if (!whole || rest.length < SHORT_RECORD || record.moves * CHARACTERS_PER_MOVE > rest.length) return undefined;
+    whole.hash ??= hashOf(joined(whole));
+    record.moves++;
+    return [listStep(this.shard, record.key, movedListing(cell, whole.hash, motion))];
   }
 
   /** After a failover the store may name an earlier owner, but the live copy under a valid lease is the true one. */
-  private reclaimSteps(record: OwnedRecord): Step[] {
+  private reclaimSteps(record: OwnedRecord, now = this.capture(record)): Step[] {
     record.listed = false;
-    const steps = this.putSteps(record, false);
+    const steps = this.putSteps(record, now, false);
     return record.online ? [...steps, accountStep(record.online.account, record.entity.character)] : steps;
   }
 

@@ -1,8 +1,9 @@
 import type { Step } from "../contract/store.js";
 import { type Online, TABLES } from "./entity-record.js";
 
-export function listStep(shard: string, key: string): Step {
-  return { op: "put", table: TABLES.ownedBy(shard), key, owner: "", value: "" };
+/** listing.ts says what `value` may hold. */
+export function listStep(shard: string, key: string, value = ""): Step {
+  return { op: "put", table: TABLES.ownedBy(shard), key, owner: "", value };
 }
 
 export function unlistStep(shard: string, key: string): Step {

@@ -1,7 +1,8 @@
 import { hashOf } from "../../base/hash.js";
+import { runsOf } from "../../base/runs.js";
 import type { Peers } from "../../cluster/peers/peers.js";
-import { ListedRows } from "../../cluster/recovery/listed-rows.js";
-import type { RoomRecoveries } from "../../cluster/recovery/recovery.js";
+import type { Remains, RoomRecoveries } from "../../cluster/recovery/recovery.js";
+import type { RoomPlaces } from "../../cluster/recovery/restorer.js";
 import type { Row, Step } from "../../persistence/contract/store.js";
 import type { EntityRecord } from "../../persistence/records/entity-record.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
@@ -27,24 +28,29 @@ const PAGE = 200;
  * Brings back the rooms of a shard that has died or stopped. Each is taken by one heir, whose ordinary recovery then
  * finds the room's stored entities; only after that does it tick.
  */
-export class RoomRecovery implements RoomRecoveries {
-  private readonly listed: ListedRows;
+export class RoomRecovery implements RoomRecoveries, RoomPlaces {
+  /** By name, the stamps of rows that this build cannot read. They stay untouched for one that can. */
+  private readonly unreadable = new Map<string, string>();
   private readonly taken = new Set<HostedRoom>();
 
   constructor(
     private readonly runtime: Pick<Runtime, "id" | "log" | "now">,
     private readonly storage: Pick<ShardStorage, "store" | "journal">,
-    private readonly peers: Pick<Peers, "size">,
+    private readonly peers: Pick<Peers, "size" | "has">,
     private readonly directory: Pick<Directory, "hosts" | "takers">,
     private readonly hosting: Pick<Hosting, "byId" | "open" | "populate">,
-  ) {
-    this.listed = new ListedRows(storage.store, ROOMS, PAGE);
-  }
+  ) {}
 
-  run(dead: string): Promise<boolean> {
-    return this.listed.visit(hostedBy(dead), (names, rows) =>
-      Promise.all(names.map((name, index) => this.seize(dead, name, rows[index]))),
-    );
+  async run(dead: string): Promise<Remains> {
+    const { store } = this.storage;
+    const listed = [...(await store.scan(hostedBy(dead))).keys()];
+    let open = 0;
+    for (const names of runsOf(listed, PAGE, () => 1)) {
+      const rows = await store.read(ROOMS, names);
+      await Promise.all(names.map((name, index) => this.seize(dead, name, rows[index])));
+      open += names.filter((name) => !this.unreadable.has(name)).length;
+    }
+    return { listed: listed.length, open };
   }
 
   finish(): void {
@@ -59,12 +65,15 @@ export class RoomRecovery implements RoomRecoveries {
     this.taken.clear();
   }
 
-  async place(record: EntityRecord): Promise<EntityRecord | "elsewhere" | "ended"> {
+  async place(record: EntityRecord): ReturnType<RoomPlaces["place"]> {
     const name = parseRoomId(record.zone)?.name;
     if (name === undefined || this.hosting.byId(record.zone)) return record;
     const [row] = await this.storage.store.read(ROOMS, [name]);
-    if (row && (this.decode(name, row)?.id ?? record.zone) === record.zone) return "elsewhere";
-    return record.home || record.character ? atReturnPoint(record) : "ended";
+    const room = row && this.decode(name, row);
+    const isUnreadable = row !== undefined && room === undefined;
+    if (isUnreadable ? this.peers.has(row.owner) : room?.id === record.zone) return "elsewhere";
+    if (record.home || record.character) return atReturnPoint(record);
+    return isUnreadable ? "unreadable" : "ended";
   }
 
   private async seize(dead: string, name: string, row: Row | undefined): Promise<void> {
@@ -96,11 +105,13 @@ export class RoomRecovery implements RoomRecoveries {
   }
 
   private decode(name: string, row: Row): RoomRecord | undefined {
+    if (this.unreadable.get(name) === row.stamp) return undefined;
+    this.unreadable.delete(name);
     try {
       return decodeRoom(name, row.value);
     } catch (error) {
-      if (!this.listed.skipped.has(name)) this.runtime.log.error({ err: error }, "A stored room was not restored");
-      this.listed.skipped.add(name);
+      this.runtime.log.error({ err: error }, "A stored room was not restored");
+      this.unreadable.set(name, row.stamp);
       return undefined;
     }
   }

@@ -3,6 +3,7 @@ import { mailboxOf } from "../../cluster/game/mail-row.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Row, Step } from "../../persistence/contract/store.js";
 import { decodeRecord, playerKey, TABLES } from "../../persistence/records/entity-record.js";
+import { readRecord } from "../../persistence/records/listing.js";
 import { unlistStep } from "../../persistence/records/owner-steps.js";
 import type { Admin } from "./requests.js";
 import { type FoundPlayer, MOST_FOUND } from "./survey.js";
@@ -23,7 +24,7 @@ export async function findPlayers(admin: Admin, text: string, characters: string
   const [answers, rows] = await Promise.all([
     admin.requests.askAll("search", { text }),
     // Online players can still be found while the store is away.
-    admin.storage.journal.stalled ? [] : admin.storage.store.read(TABLES.entities, characters.map(playerKey)),
+    admin.storage.journal.stalled ? [] : Promise.all(characters.map((character) => read(admin, character))),
   ]);
   const online = answers.flatMap((found) => found ?? []);
   const stored = rows.flatMap((row, index) =>
@@ -125,7 +126,7 @@ async function persevere(admin: Admin, attempt: () => Promise<boolean | undefine
 
 async function read({ storage: { journal, store } }: Admin, character: string): Promise<Row | undefined> {
   if (journal.stalled) throw new NinegridError("store_unavailable");
-  return (await store.read(TABLES.entities, [playerKey(character)]))[0];
+  return readRecord(store, playerKey(character));
 }
 
 async function existing(admin: Admin, character: string): Promise<Row> {

@@ -9,7 +9,7 @@ test.each([1, 2])("with the store away for 60 s, play goes on and all is saved a
   const home = kit.shards.find(({ name }) => name === ada.shard);
   const { storage, zoneHost } = home.boot.shard.parts;
   const queued = () => [
-    storage.journal.transactions.length,
+    storage.journal.queue.length,
     storage.redo.recent.size,
     storage.owned.removed.size,
     zoneHost.records.turns.size,
