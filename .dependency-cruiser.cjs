@@ -11,7 +11,7 @@ const ORDER = {
   "src/rooms": "api > joining > hosting > lobby > model",
   "src/cluster": "recovery > handoff > game > regions > peers",
   "src/session": "entry > play > ports",
-  "src/persistence": "records > journal > redis > embedded > memory > contract",
+  "src/persistence": "indexes > records > journal > redis > embedded > memory > contract",
   "src/zone": "api > replicate > simulate > entities > contract",
   "src/client": "rooms > terrain > content > control > view > net > contract",
   "src/level": "gltf > tiled > reading > contract",
@@ -30,7 +30,7 @@ const files = (names) => `^src/(${names.join("|")})\\.ts$`;
 /** No socket, timer, clock, file or Math.random, so a whole cluster runs in one seeded test. biome.json bans the globals. */
 const PURE = [
   folders(["shard", "rooms", "cluster", "session", "zone", "movement", "aoi", "quadtree", "protocol", "game", "base"]),
-  "^src/persistence/(records/|journal/|memory/|contract/(store|batch|listeners))",
+  "^src/persistence/(indexes/|records/|journal/|memory/|contract/(store|batch|places|listeners))",
 ];
 const PURE_PACKAGES = "node_modules/(@types/)?(flatbuffers|rbush|zod|fastest-levenshtein|p-limit|yocto-queue)/";
 const BROWSER = ["^src/client/", "^src/index\\.ts$"];

@@ -10,6 +10,7 @@ import { Journal } from "../persistence/journal/journal.js";
 import { RedoLog } from "../persistence/journal/redo-log.js";
 import { Commit } from "../persistence/records/commit.js";
 import { OwnedRecords } from "../persistence/records/owned-records.js";
+import { indexesOf } from "../persistence/records/record-index.js";
 import type { ShardStorage } from "../persistence/records/storage.js";
 import { Sessions } from "../session/play/sessions.js";
 import { LocalZones } from "../session/ports/local-zones.js";
@@ -62,7 +63,7 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
   });
   const redo = new RedoLog(journal, timers);
   const owned = new OwnedRecords(id, store, journal, redo, timers, () => peers.all().some(isFirstRelease));
-  const worldClock = new WorldClock(store, journal, timers);
+  const worldClock = new WorldClock(store, journal, timers, indexesOf(catalog));
   const runtime: Runtime = {
     ...{ id, name, status, settings, catalog, logic, log, random, secret, clock: timers },
     get boot() {

@@ -22,6 +22,7 @@ export async function join(parts: Parts): Promise<void> {
       await sleep(runtime.clock, WAIT_MS);
     }
   };
+  await parts.indexBuilder.check();
   await storage.store.join(runtime.id);
   await parts.worldClock.start();
   await parts.builds.start();
@@ -41,6 +42,7 @@ export async function join(parts: Parts): Promise<void> {
   );
   const own = parts.card();
   for (const { card } of peers.all()) if (card.boot < own.boot) assertCompatible(own, card);
+  await parts.indexBuilder.start();
 
   if (status.state === "draining") throw new NinegridError("shutting_down", "The shard was closed during start-up.");
   status.state = "serving";

@@ -28,6 +28,7 @@ function followStore(parts: Parts): void {
     parts.populator.rewriteAll();
     parts.doors.compareSoon();
     parts.recovery.auditSoon();
+    parts.indexBuilder.rewound();
     rooms.rows.rewrite(rooms.hosting.hosted.values());
     void runtime.attempt(() => parts.worldClock.restore());
   });
@@ -99,6 +100,7 @@ function tidy(parts: Parts): void {
   const { peers, rooms } = parts;
   if (peers.size > 0 || parts.membership.dead.length > 0) void parts.inbox.collect();
   peers.beat();
+  if (parts.status.state === "serving") void parts.runtime.attempt(() => parts.indexBuilder.look());
   for (const { ghosts } of parts.borders.values()) ghosts.tidy();
   parts.sockets.sweep();
   parts.mailbox.poll();

@@ -18,6 +18,8 @@ import { Restorer } from "../cluster/recovery/restorer.js";
 import { Border, listenAtBorders } from "../cluster/regions/border.js";
 import { Populator } from "../cluster/regions/populator.js";
 import { Regions } from "../cluster/regions/regions.js";
+import { IndexBuilder } from "../persistence/indexes/index-builder.js";
+import { IndexQueries } from "../persistence/indexes/index-queries.js";
 import { RECORD_FORMAT } from "../persistence/records/entity-record.js";
 import { GameRecords } from "../persistence/records/game-records.js";
 import { RecordRows } from "../persistence/records/record-rows.js";
@@ -52,6 +54,7 @@ export interface Parts extends Foundation {
   outbox: HandoffOutbox;
   handoffs: Handoffs;
   recovery: Recovery;
+  indexBuilder: IndexBuilder;
   zoneHost: ShardZoneHost;
   ticker: Ticker;
   rooms: RoomParts;
@@ -96,7 +99,9 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox);
   const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
 
-  const records = new GameRecords(new RecordRows(store, journal, runtime.catalog, runtime.logic), journal, commit);
+  const recordRows = new RecordRows(store, journal, runtime.catalog, runtime.logic);
+  const indexBuilder = new IndexBuilder(runtime, storage, recordRows, () => membership.liveCards());
+  const records = new GameRecords(recordRows, journal, commit, new IndexQueries(storage, recordRows));
   const roomsOf = (zone: Zone): WorldRooms => worldRooms(rooms, zone);
   const zoneHost = new ShardZoneHost(runtime, commit, records, builds, borders, sessions, placement, game, roomsOf);
   const ticker = new Ticker(runtime);
@@ -122,6 +127,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     entityTypes: runtime.catalog.entities.list.map((kind) => kind.name),
     zones: Object.fromEntries([...borders].map(([zone, border]) => [zone, border.card()])),
     levels,
+    records: indexBuilder.card,
   });
   const heartbeat = new Heartbeat(runtime, storage, worldClock, membership, regions, recovery, populator, card);
   const openZones = (): void => {
@@ -146,5 +152,5 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     handoffs,
     recovery,
   };
-  return { ...base, ...cluster, zoneHost, ticker, rooms, router, sockets, heartbeat, card, openZones };
+  return { ...base, ...cluster, indexBuilder, zoneHost, ticker, rooms, router, sockets, heartbeat, card, openZones };
 }

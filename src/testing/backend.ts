@@ -41,6 +41,7 @@ export class Backend {
 
   attach(loop: EventLoop, random: () => number): BackendAccess {
     const { clock, conditions, store, bus } = this;
+    const { indexes } = store;
     const delayMs = (): number => conditions.rttMs / 2 + conditions.jitterMs * random();
     // As with Redis, pub/sub has connections of its own, so it can overtake the store or fall behind it.
     const [requests, replies, published, delivered] = Array.from({ length: 4 }, () => new Pipe(clock, delayMs));
@@ -69,6 +70,15 @@ export class Backend {
       },
       store: {
         description: store.description,
+        indexes: indexes && {
+          check: () => ask(() => indexes.check()),
+          page: (table, page) => ask(() => indexes.page(table, page)),
+          count: (table, range) => ask(() => indexes.count(table, range)),
+          keys(table, size) {
+            const next = indexes.keys(table, size);
+            return () => ask(next);
+          },
+        },
         join: (shard) => ask(() => store.join(shard)),
         leases: () => ask(() => store.leases()),
         write: (shard, sequence, batch) => ask(() => store.write(shard, sequence, batch)),

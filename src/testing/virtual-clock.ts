@@ -86,13 +86,13 @@ export class VirtualClock implements Clock {
     this.running = true;
     await undefined;
     for (let count = 1; this.waiters.size > 0; count++) {
-      if (this.held) {
-        await this.held;
-        this.held = undefined;
-      }
       // Queued from a microtask, a next-tick callback waits until no microtask is left.
       await (count % TIMERS_PER_YIELD === 0 ? setImmediate() : new Promise((resolve) => nextTick(resolve)));
-      if (this.failures.length > 0 && this.waiters.size > 0) {
+      const { held } = this;
+      this.held = undefined;
+      // What follows from that work may hold the clock again, so no timer runs until a whole turn has passed without.
+      if (held) await held;
+      else if (this.failures.length > 0 && this.waiters.size > 0) {
         const [first] = this.failures;
         this.failures = [];
         for (const waiter of [...this.waiters]) waiter.reject(first);

@@ -37,6 +37,14 @@ export class Membership {
     ]);
   }
 
+  /** By each shard that holds a lease now, this one included, its card if it has written one. */
+  async liveCards(): Promise<Map<string, ShardCard | undefined>> {
+    const { store } = this.storage;
+    const shards = [...(await store.leases()).keys()];
+    const rows = await store.read(SHARDS_TABLE, shards);
+    return new Map(rows.map((row, at) => [shards[at], row && JSON.parse(row.value)]));
+  }
+
   async poll(): Promise<void> {
     const { peers } = this;
     const { id } = this.runtime;

@@ -1,4 +1,5 @@
 import { NinegridError } from "../../game/errors.js";
+import type { IndexCard } from "../../persistence/indexes/index-builder.js";
 import { RECORD_FORMAT } from "../../persistence/records/entity-record.js";
 import type { ShardStatus } from "../../session/ports/runtime.js";
 import type { ZoneMap } from "../../zone/zone.js";
@@ -13,7 +14,7 @@ export interface ZoneCard {
 }
 
 /** What a shard tells the others about itself, through its row in the store. */
-export interface ShardCard {
+export interface ShardCard extends IndexCard {
   format: number;
   name: string;
   url: string;

@@ -3,21 +3,15 @@ import { NinegridError } from "../../game/errors.js";
 import type { Step, Store } from "../../persistence/contract/store.js";
 import type { Journal } from "../../persistence/journal/journal.js";
 import { RECORD_FORMAT } from "../../persistence/records/entity-record.js";
+import type { GameIndexes } from "../../persistence/records/record-index.js";
+import { marksBeside, readWorld, type WorldRow, worldSteps } from "../../persistence/records/world-row.js";
 
-const WORLD = { table: "meta", key: "world" };
 const IDS_PER_BOOT = 2 ** 32;
 /** Time is corrected by at most this much at once, so that it never runs backwards noticeably. */
 const MOST_SLEW_MS = 2;
 /** Clients take no frame before world time 0. */
 const MOST_EARLY_MS = 1000;
 const TRUSTED_ROUND_TRIP_MS = 20;
-
-interface WorldRow {
-  format: number;
-  /** Unix milliseconds at which the world was made. */
-  epoch: number;
-  boots: number;
-}
 
 /** What a shard takes from the world's own row as it starts: the shared time, and a range of ids of its own. */
 export class WorldClock {
@@ -30,6 +24,7 @@ export class WorldClock {
     private readonly store: Store,
     private readonly journal: Journal,
     private readonly clock: Clock,
+    private readonly indexes: GameIndexes,
   ) {}
 
   now(): number {
@@ -44,14 +39,14 @@ export class WorldClock {
 
   async start(): Promise<void> {
     while (this.boot === 0) {
-      const { stamp, world } = await this.read();
+      const { stamp, world } = await readWorld(this.store);
       if (world && world.format !== RECORD_FORMAT) {
         const formats = `format ${world.format}, and this server reads format ${RECORD_FORMAT}`;
         throw new NinegridError("incompatible_world", `The stored world has ${formats}. Upgrade ninegrid.`);
       }
       this.epoch = world?.epoch ?? Math.floor(await this.store.time());
       const boot = (world?.boots ?? 0) + 1;
-      if (await this.journal.confirm(this.steps(stamp, boot))) this.boot = boot;
+      if (await this.journal.confirm(this.steps(stamp, world, boot))) this.boot = boot;
     }
     const samples = [await this.measure(), await this.measure(), await this.measure()];
     this.offset = samples.sort((a, b) => a.roundTrip - b.roundTrip)[0].offset;
@@ -69,28 +64,20 @@ export class WorldClock {
   }
 
   async isWiped(): Promise<boolean> {
-    return (await this.read()).world === undefined;
+    return (await readWorld(this.store)).world === undefined;
   }
 
   /** After a failover: makes sure that no later shard is given this one's ids. */
   async restore(): Promise<void> {
     for (;;) {
-      const { stamp, world } = await this.read();
-      if ((world?.boots ?? 0) >= this.boot || (await this.journal.commit(this.steps(stamp, this.boot)))) return;
+      const { stamp, world } = await readWorld(this.store);
+      if ((world?.boots ?? 0) >= this.boot || (await this.journal.commit(this.steps(stamp, world, this.boot)))) return;
     }
   }
 
-  private async read(): Promise<{ stamp: string; world: WorldRow | undefined }> {
-    const [row] = await this.store.read(WORLD.table, [WORLD.key]);
-    return { stamp: row?.stamp ?? "", world: row && JSON.parse(row.value) };
-  }
-
-  private steps(stamp: string, boots: number): Step[] {
-    const world: WorldRow = { format: RECORD_FORMAT, epoch: this.epoch, boots };
-    return [
-      { op: "expectStamp", ...WORLD, stamp },
-      { op: "put", ...WORLD, owner: "", value: JSON.stringify(world) },
-    ];
+  private steps(stamp: string, world: WorldRow | undefined, boots: number): Step[] {
+    const indexes = marksBeside(this.indexes, world?.indexes);
+    return worldSteps(stamp, { format: RECORD_FORMAT, epoch: this.epoch, boots, indexes });
   }
 
   private async measure(): Promise<{ offset: number; roundTrip: number }> {

@@ -28,10 +28,50 @@ export type WriteResult =
   /** `rewound`: earlier batches that the store confirmed are missing, as after a failover. This one still ran. */
   | { status: "written"; applied: boolean[]; rewound: boolean };
 
+/** From the first place, and up to but not including the second. */
+export interface PlaceRange {
+  from: string;
+  to: string;
+}
+
+export interface PlacePage extends PlaceRange {
+  descending: boolean;
+  limit: number;
+  rowsOf: string;
+}
+
+export interface Entry {
+  place: string;
+  /** The row with the same key in the table `rowsOf`. */
+  row: Row | undefined;
+}
+
+/** Each call gives more keys, perhaps none, and undefined after the last. */
+export type KeyPages = () => Promise<string[] | undefined>;
+
+/**
+ * A table whose name starts with `index:` is written as any other, and also kept in the order of its rows' places.
+ * A place is the row's value, which holds no NUL, then a NUL and its key. Places compare as UTF-8 bytes.
+ */
+export interface StoreIndexes {
+  /** Rejects with `invalid_config` if the store would refuse a write to such a table. */
+  check(): Promise<void>;
+  /** All of it is read at one moment. */
+  page(table: string, page: PlacePage): Promise<Entry[]>;
+  count(table: string, range: PlaceRange): Promise<number>;
+  /**
+   * The keys of any table, about `size` at a time. One that is there throughout is given at least once.
+   * Once the store may have failed over, calls reject, even after the last page.
+   */
+  keys(table: string, size: number): KeyPages;
+}
+
 /** Every method settles by a deadline. It rejects with `store_unavailable`, which for a write means unknown. */
 export interface Store {
   /** For people: where the data lives, without any password. */
   readonly description: string;
+  /** Only a game that declares indexes needs it. */
+  readonly indexes?: StoreIndexes;
   /** Gives a shard a lease at sequence 0, unless it has one. */
   join(shard: string): Promise<void>;
   /** Each lease, and the sequence number of its latest batch. */

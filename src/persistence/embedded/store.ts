@@ -3,8 +3,10 @@ import { NinegridError } from "../../game/errors.js";
 import { type Contents, type Lease, runBatch, sequencesOf } from "../contract/batch.js";
 import { ByteRun, END_OF_TEXT } from "../contract/byte-run.js";
 import { withDeadline } from "../contract/deadline.js";
+import { isIndexTable } from "../contract/places.js";
 import { newStamp, parseRow } from "../contract/row-text.js";
 import type { Row, Store, Transaction, WriteResult } from "../contract/store.js";
+import { EmbeddedIndexes } from "./indexes.js";
 
 const DEADLINE_MS = 10_000;
 /** Table and key together. LMDB allows 4,026 with 8 KB pages. */
@@ -13,6 +15,7 @@ const MAX_KEY_BYTES = 4000;
 /** Rows in LMDB, each under its table's name, a 0xFF byte and its key. */
 export class EmbeddedStore implements Store {
   readonly description: string;
+  readonly indexes: EmbeddedIndexes;
   readonly #rows: RootDatabase<Buffer, Buffer>;
   readonly #unlock: () => Promise<void>;
   readonly #key = new ByteRun();
@@ -29,6 +32,7 @@ export class EmbeddedStore implements Store {
     this.description = `embedded store in ${folder}`;
     this.#rows = rows;
     this.#unlock = unlock;
+    this.indexes = new EmbeddedIndexes(rows, this.#row.bind(this), this.#attempt.bind(this));
   }
 
   join(shard: string): Promise<void> {
@@ -92,6 +96,7 @@ export class EmbeddedStore implements Store {
       stampOf: (table, key) => this.#row(table, key)?.stamp,
       ownerOf: (table, key) => this.#owners.get(table)?.get(key) ?? this.#row(table, key)?.owner,
       put: (table, key, owner, text) => {
+        if (isIndexTable(table)) this.indexes.move(table, key, text);
         if (owner !== lastOwner) {
           value.length = 0;
           value.text(`${stamp} ${owner} `);
@@ -104,6 +109,7 @@ export class EmbeddedStore implements Store {
         this.#noteOwner(table, key, owner);
       },
       delete: (table, key) => {
+        if (isIndexTable(table)) this.indexes.move(table, key, undefined);
         this.#rows.removeSync(this.#keyOf(table, key));
         this.#noteOwner(table, key, "");
       },

@@ -1,11 +1,14 @@
 import { type Contents, runBatch, sequencesOf } from "../contract/batch.js";
+import { isIndexTable } from "../contract/places.js";
 import type { Row, Store, Transaction, WriteResult } from "../contract/store.js";
+import { MemoryIndexes } from "./indexes.js";
 
 /** A store for tests and simulations. Each call takes effect at once and resolves in a later microtask. */
 export class MemoryStore implements Store {
   readonly description = "memory";
   readonly #time: () => number;
   readonly #tables = new Map<string, Map<string, Row>>();
+  readonly indexes = new MemoryIndexes(this.#tables);
   #stamps = 0;
 
   readonly #contents: Contents = {
@@ -13,10 +16,12 @@ export class MemoryStore implements Store {
     stampOf: (table, key) => this.#tables.get(table)?.get(key)?.stamp,
     ownerOf: (table, key) => this.#tables.get(table)?.get(key)?.owner,
     put: (table, key, owner, value) => {
+      if (isIndexTable(table)) this.indexes.move(table, key, value);
       const rows = this.#tables.get(table) ?? new Map<string, Row>();
       this.#tables.set(table, rows.set(key, { owner, stamp: String(++this.#stamps), value }));
     },
     delete: (table, key) => {
+      if (isIndexTable(table)) this.indexes.move(table, key, undefined);
       const rows = this.#tables.get(table);
       if (rows?.delete(key) && rows.size === 0) this.#tables.delete(table);
     },

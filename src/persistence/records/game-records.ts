@@ -1,6 +1,7 @@
 import { Turns } from "../../base/turns.js";
 import { NinegridError } from "../../game/errors.js";
 import { synchronous } from "../../zone/contract/synchronous.js";
+import type { UntypedIndexes } from "../../zone/entities/host.js";
 import type { Journal } from "../journal/journal.js";
 import type { Commit } from "./commit.js";
 import type { Fields, RecordRows } from "./record-rows.js";
@@ -16,7 +17,12 @@ export class GameRecords {
     private readonly rows: RecordRows,
     private readonly journal: Journal,
     private readonly commit: Pick<Commit, "start">,
+    private readonly indexes: UntypedIndexes,
   ) {}
+
+  readonly query: UntypedIndexes["query"] = (...request) => this.indexes.query(...request);
+  readonly count: UntypedIndexes["count"] = (...request) => this.indexes.count(...request);
+  readonly rank: UntypedIndexes["rank"] = (...request) => this.indexes.rank(...request);
 
   async get(type: string, key: string): Promise<Fields | undefined> {
     const { stamp, fields } = await this.rows.load(type, key);

@@ -4,13 +4,16 @@ import { NinegridError } from "../../game/errors.js";
 import { fromStored } from "../../game/from-stored.js";
 import { storeKey } from "../../zone/contract/checks.js";
 import type { Logic } from "../../zone/contract/logic.js";
-import type { Step, Store } from "../contract/store.js";
+import type { Row, Step, Store } from "../contract/store.js";
 import type { Journal } from "../journal/journal.js";
 import { encodeRecord, migrated, parseVersioned } from "./entity-record.js";
+import { entryOf, entryStep, type GameIndexes, indexesOf } from "./record-index.js";
 
 const rowSchema = z.looseObject({ state: z.record(z.string(), z.unknown()) });
 
 export type Fields = Record<string, unknown>;
+
+export const recordTable = (type: string): string => `records:${type}`;
 
 /** Where a record is stored. */
 export interface RecordPlace {
@@ -33,35 +36,31 @@ export interface LoadedRecord extends RecordPlace {
 
 /** How the game's records are stored: reads one, and gives the steps that write one. */
 export class RecordRows {
+  readonly indexes: GameIndexes;
+
   constructor(
     private readonly store: Pick<Store, "read">,
     private readonly journal: Pick<Journal, "stalled">,
     private readonly catalog: Catalog,
     private readonly logic: Logic,
-  ) {}
+  ) {
+    this.indexes = indexesOf(catalog);
+  }
 
   place(type: string, key: string): RecordPlace {
-    return { type, table: `records:${this.catalog.records.get(type).name}`, key: storeKey("A record's key", key) };
+    return { type, table: recordTable(this.catalog.records.get(type).name), key: storeKey("A record's key", key) };
   }
 
   async load(type: string, key: string): Promise<LoadedRecord> {
-    const declared = this.catalog.records.get(type);
-    if (this.journal.stalled) throw new NinegridError("store_unavailable");
     const place = this.place(type, key);
+    if (this.journal.stalled) throw new NinegridError("store_unavailable");
     const [row] = await this.store.read(place.table, [key]);
-    const name = `${type}:${key}`;
-    const { state, ...rest } = row ? parseVersioned(name, row.value, rowSchema) : { state: {} };
-    const { values, unknown } = fromStored(declared.shape, migrated(name, declared, state, this.logic));
-    return {
-      ...place,
-      stamp: "",
-      owner: "",
-      value: "",
-      ...row,
-      fields: declared.shape.toObject(values),
-      unknown,
-      rest,
-    };
+    return { ...place, stamp: "", owner: "", value: "", ...row, ...this.parse(type, key, row?.value) };
+  }
+
+  /** The fields of a row that has already been read, or undefined if it holds no record. */
+  decode(type: string, key: string, row: Row | undefined): Fields | undefined {
+    return row?.value ? this.parse(type, key, row.value).fields : undefined;
   }
 
   /** A copy of the fields as they would be read back. Throws if one does not fit. */
@@ -71,14 +70,31 @@ export class RecordRows {
   }
 
   /**
-   * Stores the record with these fields and no owner, or deletes it. Throws if a field does not fit.
-   * The steps have no condition and do not depend on what the store holds, so they may be repeated.
+   * Stores the record with these fields and no owner, or deletes it, and its index entries too.
+   * Throws if a field does not fit. The steps have no condition and do not depend on what the store holds,
+   * so they may be repeated.
    */
   steps(record: RecordPlace & Partial<LoadedRecord>, fields: Fields | undefined): Step[] {
     const { type, table, key, unknown, rest } = record;
-    if (!fields) return [{ op: "delete", table, key }];
+    const indexes = this.indexes.get(type) ?? [];
+    if (!fields)
+      return [{ op: "delete", table, key }, ...indexes.map((index) => entryStep(index.table, key, undefined))];
     const { shape } = this.catalog.records.get(type);
-    const value = encodeRecord({ ...rest, state: { ...unknown, ...shape.toStored(shape.check(fields)) } });
-    return [{ op: "put", table, key, owner: "", value }];
+    const values = shape.check(fields);
+    const value = encodeRecord({ ...rest, state: { ...unknown, ...shape.toStored(values) } });
+    const entries = indexes.map((index) => entryStep(index.table, key, entryOf(index, shape.toObject(values))));
+    return [{ op: "put", table, key, owner: "", value }, ...entries];
+  }
+
+  private parse(
+    type: string,
+    key: string,
+    value: string | undefined,
+  ): Pick<LoadedRecord, "fields" | "unknown" | "rest"> {
+    const declared = this.catalog.records.get(type);
+    const name = `${type}:${key}`;
+    const { state, ...rest } = value === undefined ? { state: {} } : parseVersioned(name, value, rowSchema);
+    const { values, unknown } = fromStored(declared.shape, migrated(name, declared, state, this.logic));
+    return { fields: declared.shape.toObject(values), unknown, rest };
   }
 }

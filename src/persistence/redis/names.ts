@@ -2,6 +2,7 @@
 export class RedisNames {
   readonly leases: string;
   readonly tablePrefix: string;
+  readonly sortedPrefix: string;
   readonly channelPrefix: string;
 
   constructor(namespace: string, db: number) {
@@ -9,6 +10,7 @@ export class RedisNames {
     const tag = `{${encodeURIComponent(namespace)}}`;
     this.leases = `${tag}:leases`;
     this.tablePrefix = `${tag}:table:`;
+    this.sortedPrefix = `${tag}:sorted:`;
     // Pub/sub ignores the database number, so worlds in two databases would hear each other.
     this.channelPrefix = `${tag}:bus:${db}:`;
   }

@@ -1,4 +1,5 @@
 import type { ByteRun } from "../contract/byte-run.js";
+import { isIndexTable } from "../contract/places.js";
 import type { Step, Transaction } from "../contract/store.js";
 
 /** A step's first byte. Those up to DELETE_IF_MINE are about a row. */
@@ -14,6 +15,8 @@ const REVOKE = 8;
 const USE_TABLE = 9;
 const USE_OWNER = 10;
 const COMMIT = 11;
+/** Names an index table. Their sorted sets end KEYS, in the same order. */
+const SORTED = 12;
 
 /**
  * The rules of batch.ts, for Redis. KEYS are the leases and then the tables; ARGV is the shard, the sequence number,
@@ -47,6 +50,7 @@ local function text()
 end
 
 local staged, count, passes, transactions, failed, current, head = {}, 0, true, 0, {}, nil, nil
+local sorted = {}
 local function stage(index, key, value)
   staged[count + 1], staged[count + 2], staged[count + 3] = index, key, value
   count = count + 3
@@ -75,6 +79,8 @@ while at <= #batch do
     end
   elseif op == ${USE_TABLE} then
     current = tonumber(text())
+  elseif op == ${SORTED} then
+    sorted[#sorted + 1] = tonumber(text())
   elseif op == ${USE_OWNER} then
     head = stamp .. ' ' .. text() .. ' '
   elseif op == ${REVOKE} then
@@ -86,15 +92,26 @@ while at <= #batch do
   end
 end
 
+local hashes = #KEYS - #sorted
+
 lease = ARGV[2] .. ' ' .. transactions .. (sequence > latest + 1 and ' 1' or ' 0')
 if #failed > 0 then lease = lease .. ' ' .. table.concat(failed, ' ') end
 if changes[1][shard] then changes[1][shard] = lease end
+
+local function place(key, row) return row and match(row, '^[^ ]* [^ ]* (.*)') .. '\\0' .. key end
+for set, index in ipairs(sorted) do
+  for key, row in pairs(changes[index]) do
+    local old, new = place(key, call('HGET', KEYS[index], key)), place(key, row)
+    if new and new ~= old then call('ZADD', KEYS[hashes + set], 0, new) end
+    if old and new ~= old then call('ZREM', KEYS[hashes + set], old) end
+  end
+end
 
 -- Lua's stack takes 8,000 arguments at most.
 local function send(command, key, list)
   for first = 1, #list, 2000 do call(command, key, unpack(list, first, math.min(first + 1999, #list))) end
 end
-for index = 1, #KEYS do
+for index = 1, hashes do
   local puts, size, deletes = {}, 0, {}
   for key, value in pairs(changes[index]) do
     if value then
@@ -133,6 +150,11 @@ export function encodeBatch(out: ByteRun, batch: readonly Transaction[]): string
       encodeStep(out, step);
     }
     out.byte(COMMIT);
+  }
+  for (const [name, index] of tables) {
+    if (!isIndexTable(name)) continue;
+    out.byte(SORTED);
+    out.endedText(String(index));
   }
   return [...tables.keys()];
 }

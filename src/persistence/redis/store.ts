@@ -1,7 +1,10 @@
 import { written } from "../contract/batch.js";
 import { ByteRun } from "../contract/byte-run.js";
+import { isIndexTable } from "../contract/places.js";
 import { newStamp, parseRow } from "../contract/row-text.js";
 import type { Row, Store, Transaction, WriteResult } from "../contract/store.js";
+import { hashPages } from "./hash-pages.js";
+import { RedisIndexes } from "./indexes.js";
 import type { RedisLink } from "./link.js";
 import type { RedisNames } from "./names.js";
 import { encodeBatch, WRITE_SCRIPT } from "./script.js";
@@ -12,6 +15,7 @@ const SCAN_PAGE_ROWS = 2000;
 /** Each table is a hash. */
 export class RedisStore implements Store {
   readonly description: string;
+  readonly indexes: RedisIndexes;
   readonly #link: RedisLink;
   readonly #names: RedisNames;
   readonly #encoded = new ByteRun();
@@ -20,6 +24,7 @@ export class RedisStore implements Store {
     this.#link = link;
     this.#names = names;
     this.description = description;
+    this.indexes = new RedisIndexes(link, names);
   }
 
   async join(shard: string): Promise<void> {
@@ -33,8 +38,10 @@ export class RedisStore implements Store {
 
   async write(shard: string, sequence: number, batch: readonly Transaction[]): Promise<WriteResult> {
     const reply = await this.#link.run((redis) => {
-      const tables = encodeBatch(this.#encoded, batch).map((table) => this.#names.tablePrefix + table);
-      const keys = [this.#names.leases, ...tables];
+      const { leases, tablePrefix, sortedPrefix } = this.#names;
+      const tables = encodeBatch(this.#encoded, batch);
+      const sorted = tables.filter(isIndexTable).map((table) => sortedPrefix + table);
+      const keys = [leases, ...tables.map((table) => tablePrefix + table), ...sorted];
       // The script goes whole each time: it is small, and no new primary can answer NOSCRIPT.
       // ioredis copies the arguments before it returns, so the buffer is free for the next batch.
       return redis.call("EVAL", [
@@ -60,17 +67,10 @@ export class RedisStore implements Store {
 
   async scan(table: string): Promise<Map<string, Row>> {
     const rows = new Map<string, Row>();
-    const first = this.#link.client;
-    let cursor = "0";
-    do {
-      const [next, page] = await this.#link.run(async (redis) => {
-        // A cursor from another server would skip rows.
-        if (redis !== first) throw new Error("the connection was lost during a scan");
-        return redis.hscan(this.#names.tablePrefix + table, cursor, "COUNT", SCAN_PAGE_ROWS);
-      });
+    const next = hashPages(this.#link, this.#names.tablePrefix + table, SCAN_PAGE_ROWS);
+    for (let page = await next(); page; page = await next()) {
       for (let at = 0; at < page.length; at += 2) rows.set(page[at], parseRow(page[at + 1]));
-      cursor = next;
-    } while (cursor !== "0");
+    }
     return rows;
   }
 

@@ -12,6 +12,7 @@ import type {
 } from "../../game/define-game.js";
 import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
 import type { Marker } from "../../level/contract/level.js";
+import type { RecordQueries } from "./records.js";
 import type { Room, WorldRooms } from "./room-api.js";
 
 /** Who is shown an entity: viewers of its chunk, those of them whom `logic.visibleTo` allows, or the whole zone. */
@@ -118,7 +119,7 @@ export interface LaunchOptions {
   compensate?: boolean;
 }
 
-interface Records<G extends AnyGame> {
+interface Records<G extends AnyGame> extends RecordQueries<G> {
   get<R extends RecordName<G>>(type: R, key: string): Promise<RecordOf<G, R> | undefined>;
   /** Changes a record atomically, creating it from the defaults. `change` edits its argument and may run again. */
   update<R extends RecordName<G>>(

@@ -19,8 +19,27 @@ export class ZoneCounters {
 
 type Fields = Record<string, unknown>;
 
+export interface IndexOptions {
+  equals?: readonly unknown[];
+  min?: unknown;
+  max?: unknown;
+  descending?: boolean;
+  limit?: number;
+  after?: string | null;
+}
+
+export interface UntypedIndexes {
+  query(
+    type: string,
+    index: string,
+    options?: IndexOptions,
+  ): Promise<{ rows: { key: string; state: Fields }[]; next: string | undefined }>;
+  count(type: string, index: string, options?: IndexOptions): Promise<number>;
+  rank(type: string, index: string, key: string, options?: IndexOptions): Promise<number | undefined>;
+}
+
 /** The object behind the public `Records`. */
-export interface UntypedRecords {
+export interface UntypedRecords extends UntypedIndexes {
   get(type: string, key: string): Promise<Fields | undefined>;
   update(type: string, key: string, change: (record: Fields) => void): Promise<Fields>;
   delete(type: string, key: string): Promise<void>;

@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { defineGame, entity, record, t } from "../../../src/index.js";
 import { openRedis } from "../../../src/persistence/redis/index.js";
 import { parseRedisUrl } from "../../../src/persistence/redis/url.js";
+import { testWorld } from "../../../src/testing/index.js";
 import { freePort } from "../../support/ports.js";
 import { hasProgram } from "../../support/programs.js";
 import { startProxy } from "../../support/proxy.js";
@@ -127,6 +129,35 @@ describe.skipIf(!hasProgram("redis-server"))("with a server", () => {
 
     await redis.command("ACL", "SETUSER", "bob", "on", ">hunter2", "~{game}:*", "resetchannels", ...commands);
     expect(await refusal(`redis://bob:hunter2@${host}`)).toMatch(/^invalid_config .*ACL/);
+  });
+
+  test("only a game with indexes needs the ACL for sorted sets, even after its last index is dropped", async () => {
+    const server = await another({});
+    const allow = (...rules: string[]) => server.command("ACL", "SETUSER", "cy", ...rules);
+    await allow("on", ">hunter2", "~{game}:*", "&{game}:*", ...commands);
+    const gameOf = (indexes) =>
+      defineGame({ entities: { player: entity({}) }, records: { lot: record({ price: t.u8() }, { indexes }) } });
+    const [plain, indexed] = [gameOf({}), gameOf({ byPrice: ["price"] })];
+    const kit = await testWorld(plain, { store: (await open(server.url.replace("://", "://cy:hunter2@"))).store });
+    const setPrice = (price: number) =>
+      kit.settle(kit.world.records.update("lot", "axe", (lot) => void Object.assign(lot, { price })));
+    await setPrice(1);
+    await expect(kit.addShard({ game: indexed })).rejects.toThrow("indexes need +zadd +zrem +zrange +zlexcount,");
+
+    await allow("+zadd", "+zrem", "+zrange", "+zlexcount");
+    const shard = await kit.addShard({ game: indexed });
+    await kit.shards[0].drain();
+    await kit.advance(1000);
+    await setPrice(2);
+    const { records } = kit.world;
+    const found = await kit.settle(Promise.all([records.query("lot", "byPrice"), records.count("lot", "byPrice")]));
+    expect(found).toEqual([{ rows: [{ key: "axe", state: { price: 2 } }], next: undefined }, 1]);
+
+    await shard.drain();
+    await allow("-@sortedset");
+    await kit.addShard();
+    await kit.advance(5000);
+    expect(await setPrice(3)).toEqual({ price: 3 });
   });
 
   test("the documented ACL is enough on a Cluster", async () => {
