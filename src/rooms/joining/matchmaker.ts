@@ -1,26 +1,23 @@
 import { sleep } from "../../base/clock.js";
-import { Turns } from "../../base/turns.js";
 import type { Peers } from "../../cluster/peers/peers.js";
 import { NinegridError } from "../../game/errors.js";
-import type { RoomListing } from "../../game/room-types.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
 import type { Runtime } from "../../session/ports/runtime.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { storedState } from "../../zone/entities/snapshot.js";
 import type { Hosting } from "../hosting/hosting.js";
 import type { Directory } from "../lobby/directory.js";
-import { hasSeats, type Search } from "../lobby/search.js";
-import { type Admission, type Application, charactersOf } from "../model/messages.js";
+import type { Search } from "../lobby/search.js";
+import type { Admission, Application } from "../model/messages.js";
 import type { JoinRequest } from "../model/requests.js";
 import { ROOMS } from "../model/room-record.js";
 import type { Exchange } from "./exchange.js";
+import { RandomJoins } from "./random-joins.js";
 
 /** Long enough for a room to come back from its host's crash, with the default lease. */
 const PATIENCE_MS = 8000;
 const RETRY_MS = 50;
 const GENERATED_NAME = 16;
-/** Refusals after which a random join tries another room. */
-const TRY_ANOTHER = ["room_full", "room_closed", "room_not_found", "forbidden"];
 
 /**
  * From a request to a seat. Whatever may create a room goes through the oldest shard, so that players who ask at the
@@ -29,19 +26,22 @@ const TRY_ANOTHER = ["room_full", "room_closed", "room_not_found", "forbidden"];
  */
 export class Matchmaker {
   private readonly creating = new Set<{ zone: string; host: string }>();
-  /** Seats that random joins have picked and not yet been answered about. */
-  private readonly promised = new Map<string, number>();
-  private readonly turns = new Turns();
+  private readonly randomJoins: RandomJoins;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly storage: Pick<ShardStorage, "store" | "journal">,
     private readonly peers: Pick<Peers, "all">,
     private readonly directory: Directory,
-    private readonly search: Pick<Search, "best">,
+    search: Pick<Search, "best">,
     private readonly hosting: Pick<Hosting, "typeOf">,
     private readonly exchange: Exchange,
-  ) {}
+  ) {
+    this.randomJoins = new RandomJoins(runtime, directory, search, {
+      reserve: (application) => this.byName(application, false),
+      create: (application) => this.arrange(application),
+    });
+  }
 
   /** Without a player, it is the server that asks. */
   async seat(request: JoinRequest, player: ZoneEntity | undefined): Promise<Admission> {
@@ -63,8 +63,9 @@ export class Matchmaker {
   }
 
   arrange(application: Application): Promise<Admission> {
-    if (application.random) return this.atRandom(application);
-    return this.persist(application, (again) => this.byName(application, again));
+    return this.persist(application, (again) =>
+      application.random ? this.randomJoins.seat(application) : this.byName(application, again),
+    );
   }
 
   private async persist(
@@ -109,56 +110,5 @@ export class Matchmaker {
     const creation = { zone, host };
     this.creating.add(creation);
     return exchange.ask(host, "create", application).finally(() => this.creating.delete(creation));
-  }
-
-  private atRandom(application: Application): Promise<Admission> {
-    const { create } = application;
-    const seats = charactersOf(application).length;
-    const refused = new Set([application.applicant?.room]);
-    const promise = (id: string, count: number): void => {
-      const total = (this.promised.get(id) ?? 0) + count;
-      if (total > 0) this.promised.set(id, total);
-      else this.promised.delete(id);
-    };
-    const choose = async (): Promise<RoomListing | Admission> => {
-      const listing = await this.pick(application, seats, refused);
-      if (listing) promise(listing.id, seats);
-      if (listing) return listing;
-      if (!create) throw new NinegridError("room_not_found", "No open room with enough free seats matches.");
-      return this.arrange({ ...application, random: undefined });
-    };
-
-    return this.persist(application, async () => {
-      while (this.runtime.now() <= application.until) {
-        const choice = await (create ? this.turns.take(JSON.stringify([create.zone, create.lobby]), choose) : choose());
-        if ("host" in choice) return choice;
-        try {
-          return await this.byName({ ...application, name: choice.name, create: undefined }, false);
-        } catch (error) {
-          if (!(error instanceof NinegridError && TRY_ANOTHER.includes(error.code))) throw error;
-          refused.add(choice.id);
-        } finally {
-          promise(choice.id, -seats);
-        }
-      }
-      return undefined;
-    });
-  }
-
-  private pick(
-    { random, create }: Application,
-    seats: number,
-    refused: ReadonlySet<string | undefined>,
-  ): Promise<RoomListing | undefined> {
-    const { runtime } = this;
-    const search = { ...random, zone: random?.zone ?? create?.zone, lobby: random?.lobby ?? create?.lobby };
-    const mode = random?.mode ?? "fill";
-    return this.search.best(search, (listing) => {
-      if (!hasSeats(listing, seats) || refused.has(listing.id)) return undefined;
-      const promised = this.promised.get(listing.id) ?? 0;
-      // A promised seat may yet be refused, so it is still worth asking for when no room can be made instead.
-      if (!hasSeats(listing, seats + promised)) return create ? undefined : -Number.MAX_VALUE;
-      return mode === "random" ? runtime.random() : (listing.players + promised) * (mode === "fill" ? 1 : -1);
-    });
   }
 }

@@ -48,6 +48,28 @@ test.each(SEEDS)("a rush of random joins makes no more rooms than it needs (seed
   expect([new Set(rooms.map(({ id }) => id)).size, overfilled]).toEqual([3, []]);
 });
 
+test.each(SEEDS)("a rush of any size, with parties and delays, leaves no gaps (seed %i)", async (seed) => {
+  const chance = seededRandom(seed + 100);
+  const upTo = (most) => 1 + Math.floor(chance() * most);
+  const [size, seats, parties] = [6 + upTo(24), upTo(2), 1 + upTo(4)];
+  const backend = { rttMs: upTo(30), jitterMs: upTo(30), lostMessages: 0.02 };
+  const { clients } = await crowd(seed, size, { shards: upTo(4), backend });
+  const create = { ...ARENA, maxPlayers: seats * parties };
+  const rooms = await Promise.all(
+    clients.map(({ rooms }, index) => rooms.joinRandom({ create, party: seats > 1 ? [`friend ${index}`] : [] })),
+  );
+  const sizes = [...new Set(rooms.map(({ id }) => id))].map((id) => rooms.filter((room) => room.id === id).length);
+  expect(sizes.filter((count) => count !== parties)).toEqual(size % parties ? [size % parties] : []);
+});
+
+test("a rush for more rooms than could be made one after another is seated in time", async () => {
+  const { clients } = await crowd(1, 120, { backend: { rttMs: 100, jitterMs: 20 }, room: {} });
+  const rooms = await Promise.all(
+    clients.map(({ rooms }) => rooms.joinRandom({ create: { ...ARENA, maxPlayers: 2 } })),
+  );
+  expect(new Set(rooms.map(({ id }) => id)).size).toBe(60);
+});
+
 test.each(SEEDS)("random joins take every free seat (seed %i)", async (seed) => {
   const { clients, overfilled, world, advance } = await crowd(seed, 12);
   for (const maxPlayers of [1, 2, 3, 4]) await world.rooms.create({ ...ARENA, maxPlayers });
