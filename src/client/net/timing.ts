@@ -5,6 +5,10 @@ const PING_BURST = 4;
 const PING_EVERY_MS = 10_000;
 /** Further apart than this, two readings are of different clocks, and nothing is gained by easing between them. */
 const JUMP_MS = 1000;
+/** A clock that is provably wrong by this much has stood still or jumped. */
+const WRONG_MS = 200;
+/** How often the local clock is held against its own timers, and a doubt about it is put to the server. */
+const WATCH_MS = 500;
 /** The server cuts back an input that is more than 500 ms early. */
 const MAX_EARLY_MS = 400;
 const MAX_JITTER_DELAY_MS = 500;
@@ -61,11 +65,13 @@ export class Timing {
   private readonly reach = new Window(24);
   /** Local time of arrival minus world time of the tick. */
   private readonly lateness = new Window(32);
-  private readonly input = new EasedTime();
-  private readonly drawing = new EasedTime();
+  private input = new EasedTime();
+  private drawing = new EasedTime();
   private burst = 0;
   private pingedAt = 0;
-  private cancelPing?: () => void;
+  private latestLatenessMs = Number.NaN;
+  private inDoubt = false;
+  private cancelWatch?: () => void;
 
   constructor(
     private readonly clock: Clock,
@@ -97,20 +103,23 @@ export class Timing {
     if (!(Math.abs(serverTime - this.now) < JUMP_MS)) {
       // Until the first pong. A login is a round trip and then some.
       this.rttMs = Math.min(loginMs ?? this.rttMs, 300);
-      this.offsetMs = serverTime + this.rttMs / 2 - this.clock.now();
-      this.pongs = [];
-      this.reach.clear();
-      this.lateness.clear();
-      this.lateness.add(this.clock.now() - serverTime);
+      this.startOver(serverTime + this.rttMs / 2 - this.clock.now());
     }
     this.tickMs = tickMs;
     this.burst = PING_BURST;
     this.ping();
+    this.watch();
   }
 
   ponged(clientTime: number, serverTime: number): void {
     const rttMs = Math.max(0, this.clock.now() - clientTime);
-    this.pongs = [...this.pongs.slice(-7), { rttMs, offsetMs: serverTime - clientTime - rttMs / 2 }];
+    const offsetMs = serverTime - clientTime - rttMs / 2;
+    // However the round trip was split, the truth is within half of it.
+    if (this.pongs.length > 0 && Math.abs(offsetMs - this.offsetMs) > rttMs / 2 + WRONG_MS) {
+      this.startOver(offsetMs);
+      this.burst = PING_BURST;
+    }
+    this.pongs = [...this.pongs.slice(-7), { rttMs, offsetMs }];
     const byRtt = this.pongs.toSorted((a, b) => a.rttMs - b.rttMs);
     // The quickest round trip waited least in queues, so its two halves are the most alike.
     this.offsetMs = byRtt[0].offsetMs;
@@ -121,25 +130,54 @@ export class Timing {
 
   /** A message sent at `localMs` reached the server at `worldMs`. */
   arrived(localMs: number, worldMs: number): void {
-    this.reach.add(worldMs - localMs);
+    // Nothing arrives before it is sent, so that one was timed by the clock as it used to be.
+    if (worldMs - localMs > this.offsetMs - JUMP_MS) this.reach.add(worldMs - localMs);
   }
 
   ticked(timeMs: number, fresh: boolean): void {
-    const now = this.clock.now();
+    const latenessMs = this.clock.now() - timeMs;
     // A fresh view may be sent between ticks, which says nothing about the network.
-    if (!fresh) this.lateness.add(now - timeMs);
+    if (!fresh) this.lateness.add(latenessMs);
+    // A frame from the future, or one that is suddenly late. Only a pong can tell the network's fault from the clock's.
+    this.inDoubt ||= timeMs - this.now > WRONG_MS || latenessMs - this.latestLatenessMs > WATCH_MS;
+    this.latestLatenessMs = latenessMs;
     // A background tab's timers are throttled, but its frames still arrive.
-    if (now - this.pingedAt >= PING_EVERY_MS) this.ping();
+    this.pingIfDue();
   }
 
   stop(): void {
-    this.cancelPing?.();
+    this.cancelWatch?.();
+  }
+
+  private startOver(offsetMs: number): void {
+    this.offsetMs = offsetMs;
+    this.pongs = [];
+    this.reach.clear();
+    this.lateness.clear();
+    this.lateness.add(this.rttMs / 2 - offsetMs);
+    this.input = new EasedTime();
+    this.drawing = new EasedTime();
+  }
+
+  private watch(): void {
+    const dueAt = this.clock.now() + WATCH_MS;
+    this.cancelWatch?.();
+    this.cancelWatch = this.clock.after(WATCH_MS, () => {
+      const lateMs = this.clock.now() - dueAt;
+      // A background tab's timer is up to 500 ms late as a rule.
+      this.inDoubt ||= lateMs < -WRONG_MS || lateMs > WATCH_MS + WRONG_MS;
+      this.pingIfDue();
+      this.watch();
+    });
+  }
+
+  private pingIfDue(): void {
+    if (Math.abs(this.clock.now() - this.pingedAt) >= (this.inDoubt ? WATCH_MS : PING_EVERY_MS)) this.ping();
   }
 
   private ping(): void {
+    this.inDoubt = false;
     this.pingedAt = this.clock.now();
     this.link.send({ kind: "ping", clientTime: this.pingedAt });
-    this.cancelPing?.();
-    this.cancelPing = this.clock.after(PING_EVERY_MS, () => this.ping());
   }
 }

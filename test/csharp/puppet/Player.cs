@@ -33,6 +33,8 @@ static class Player
                 stage.Now += order["ms"].AsDouble;
                 Poll(Client.Poll);
                 break;
+            case "now": return Client.Now * 1000;
+            case "lastSent": return stage.Sockets.ToList(socket => Convert.ToHexString(socket.Last, 0, socket.LastLength));
             case "throwOnShow": Client.Shown += entity => throw new InvalidOperationException(entity.Name); break;
             case "followTicks": Client.Ticked += () => Hear("tick", Client.Tick, Everyone().ToList(Place)); break;
             case "move": Client.Move(order["x"].AsDouble, order["z"].AsDouble, input: (Values)order.Maybe("input").Held); break;

@@ -28,12 +28,18 @@ sealed class Stage
     public sealed class FedSocket : ISocket
     {
         public readonly Queue<ArraySegment<byte>> Incoming = new();
-        public int SentCount;
+        public readonly byte[] Last = new byte[4096];
+        public int SentCount, LastLength;
 
         public SocketState State => SocketState.Open;
         public string Error => null;
 
-        public void Send(ReadOnlySpan<byte> message) => SentCount++;
+        public void Send(ReadOnlySpan<byte> message)
+        {
+            message.CopyTo(Last);
+            LastLength = message.Length;
+            SentCount++;
+        }
 
         public bool TryReceive(out ArraySegment<byte> message) => Incoming.TryDequeue(out message);
 

@@ -12,6 +12,12 @@ namespace Ninegrid
         /// <summary>Further apart than this, two readings are of different clocks, and nothing is gained by easing between them.</summary>
         private const double JumpMs = 1000;
 
+        /// <summary>A clock that is provably wrong by this much has stood still or jumped.</summary>
+        private const double WrongMs = 200;
+
+        /// <summary>A sudden gap this long raises a doubt about the clock, which is put to the server at most this often.</summary>
+        private const double DoubtMs = 500;
+
         /// <summary>The server cuts back an input that is more than 500 ms early.</summary>
         private const double MaxEarlyMs = 400;
 
@@ -26,9 +32,10 @@ namespace Ninegrid
         /// <summary>Local time of arrival minus world time of the tick.</summary>
         private readonly Window lateness = new Window(32);
 
-        private readonly EasedTime input = new EasedTime(), drawing = new EasedTime();
-        private double offsetMs = double.NaN, pingedAt;
+        private EasedTime input = new EasedTime(), drawing = new EasedTime();
+        private double offsetMs = double.NaN, latestLatenessMs = double.NaN, polledAt = double.NaN, pingedAt;
         private int tickMs, burst;
+        private bool inDoubt;
 
         public Timing(Func<double> now, Link link) => (this.now, this.link) = (now, link);
 
@@ -59,11 +66,7 @@ namespace Ninegrid
             {
                 // Until the first pong. A login is a round trip and then some.
                 RttMs = Math.Min(loginMs ?? RttMs, 300);
-                offsetMs = welcome.ServerTime + RttMs / 2 - now();
-                roundTrips.Clear();
-                reach.Clear();
-                lateness.Clear();
-                lateness.Add(now() - welcome.ServerTime);
+                StartOver(welcome.ServerTime + RttMs / 2 - now());
             }
             (tickMs, burst) = (welcome.TickMs, PingBurst);
             Ping();
@@ -72,7 +75,14 @@ namespace Ninegrid
         public void Ponged(double clientTime, double serverTime)
         {
             var rttMs = Math.Max(0, now() - clientTime);
-            offsets[roundTrips.Add(rttMs)] = serverTime - clientTime - rttMs / 2;
+            var measuredMs = serverTime - clientTime - rttMs / 2;
+            // However the round trip was split, the truth is within half of it.
+            if (roundTrips.Count > 0 && Math.Abs(measuredMs - offsetMs) > rttMs / 2 + WrongMs)
+            {
+                StartOver(measuredMs);
+                burst = PingBurst;
+            }
+            offsets[roundTrips.Add(rttMs)] = measuredMs;
             // The quickest round trip waited least in queues, so its two halves are the most alike.
             offsetMs = offsets[roundTrips.IndexOf(roundTrips.Quantile(0))];
             RttMs = roundTrips.Quantile(0.5);
@@ -81,17 +91,41 @@ namespace Ninegrid
         }
 
         /// <summary>A message sent at `localMs` reached the server at `worldMs`.</summary>
-        public void Arrived(double localMs, double worldMs) => reach.Add(worldMs - localMs);
+        public void Arrived(double localMs, double worldMs)
+        {
+            // Nothing arrives before it is sent, so that one was timed by the clock as it used to be.
+            if (worldMs - localMs > offsetMs - JumpMs) reach.Add(worldMs - localMs);
+        }
 
-        public void Ticked(double timeMs) => lateness.Add(now() - timeMs);
+        public void Ticked(double timeMs)
+        {
+            var latenessMs = now() - timeMs;
+            lateness.Add(latenessMs);
+            // A frame from the future, or one that is suddenly late. Only a pong can tell the network's fault from the clock's.
+            inDoubt |= timeMs - Now > WrongMs || latenessMs - latestLatenessMs > DoubtMs;
+            latestLatenessMs = latenessMs;
+        }
 
         public void Poll()
         {
-            if (now() - pingedAt >= PingEveryMs) Ping();
+            inDoubt |= Math.Abs(now() - polledAt) > DoubtMs;
+            polledAt = now();
+            if (Math.Abs(now() - pingedAt) >= (inDoubt ? DoubtMs : PingEveryMs)) Ping();
+        }
+
+        private void StartOver(double measuredMs)
+        {
+            offsetMs = measuredMs;
+            roundTrips.Clear();
+            reach.Clear();
+            lateness.Clear();
+            lateness.Add(RttMs / 2 - offsetMs);
+            (input, drawing) = (new EasedTime(), new EasedTime());
         }
 
         private void Ping()
         {
+            inDoubt = false;
             pingedAt = now();
             link.Send(link.Requests.Ping(pingedAt));
         }
