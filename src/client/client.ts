@@ -78,8 +78,8 @@ export function openClient<G extends AnyGame>(
 }
 
 function checkLogin(options: ConnectOptions): void {
-  checkOptions("connect", options, ["name", "token", "params", "game"]);
-  const { name = "", token = "", params = {} } = options;
+  checkOptions("connect", options, ["name", "token", "params", "retrySeconds", "game"]);
+  const { name = "", token = "", params = {}, retrySeconds = 0 } = options;
   const values = isRecord(params) ? Object.values(params) : [];
   let problem = "";
   if (typeof name !== "string") problem = "name must be a string";
@@ -87,6 +87,7 @@ function checkLogin(options: ConnectOptions): void {
   else if (!isRecord(params)) problem = `params must be a plain object, not ${describe(params)}`;
   else if (values.some((value) => typeof value !== "string")) problem = "every value of params must be a string";
   else if (values.length > MAX_PARAMS) problem = `params may have at most ${MAX_PARAMS} entries`;
+  else if (typeof retrySeconds !== "number" || !(retrySeconds >= 0)) problem = "retrySeconds must be 0 or more";
   if (problem) throw new NinegridError("invalid_value", `Cannot connect: ${problem}.`);
 }
 

@@ -39,6 +39,8 @@ export interface TestWorldOptions<G extends AnyGame> {
 }
 
 export interface JoinOptions extends Pick<ConnectOptions, "params" | "token"> {
+  /** As for `connect`, except that it defaults to 0, so that a test sees a refusal when it happens. */
+  retrySeconds?: number;
   /** The shard to ask first; by default, any that is running. */
   via?: { readonly name: string };
   /** For this client alone. */
@@ -154,7 +156,10 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     return shard as unknown as TestShard<H>;
   }
 
-  async function join(name: string, { via, network: own, ...login }: JoinOptions = {}): Promise<Client<G>> {
+  async function join(
+    name: string,
+    { via, network: own, retrySeconds = 0, ...login }: JoinOptions = {},
+  ): Promise<Client<G>> {
     const chance = fork(random);
     const now = (): NetworkConditions => (own ? { ...network, ...own } : network);
     const entry =
@@ -162,7 +167,9 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     const device = new Device(clock, fork(chance), now, `10.0.${++joins >> 8}.${joins & 255}`, (url) => {
       return shards.find((shard) => shard.url === url)?.listener;
     });
-    const client = await settle(openClient(device, entry.url, { ...login, name, game }, async () => ({ Levels })));
+    const client = await settle(
+      openClient(device, entry.url, { ...login, retrySeconds, name, game }, async () => ({ Levels })),
+    );
     const { call, close } = client;
     Object.assign(client, {
       call: (...args: unknown[]) => settle(Reflect.apply(call, client, args)),

@@ -14,7 +14,7 @@ test("a redirect is followed with the same hello, and tried again while its targ
 });
 
 test("a first connect rejects at once on a refusal, a dead address or a wrong version, and ends a loop", async () => {
-  expect(await outcome(stage({ onHello: (peer) => peer.goodbye("shard_full") }).connect())).toBe("shard_full");
+  expect(await outcome(stage({ onHello: (peer) => peer.goodbye("unauthorized") }).connect())).toBe("unauthorized");
   expect(await outcome(stage({ onHello: (peer) => peer.welcome({ protocol: 2 }) }).connect())).toBe(
     "unsupported_protocol",
   );
@@ -25,6 +25,30 @@ test("a first connect rejects at once on a refusal, a dead address or a wrong ve
   scene.down.add("a");
   expect([await outcome(scene.connect()), scene.dialled]).toEqual(["connection_lost", ["a"]]);
 });
+
+test("a first login that is put off waits as it is told, and rides out a restart", async () => {
+  const scene = stage({ onHello: (peer) => peer.goodbye("overloaded", { retryAfterMs: 2000 }) });
+  scene.clock.after(3000, () => scene.down.add("a"));
+  scene.clock.after(6000, () => Object.assign(scene, { down: new Set(), onHello: (peer) => peer.welcome() }));
+  expect((await scene.connect()).connected).toBe(true);
+  expect(scene.peers).toHaveLength(3);
+  expect(scene.peers[1].of("hello")[0].at).toBeGreaterThanOrEqual(2000);
+});
+
+test.each([
+  [undefined, 2000, 8000, 10_500],
+  [undefined, 60_000, 0, 0],
+  [0, 0, 0, 0],
+  [30, 0, 30_000, 31_000],
+])(
+  "with retrySeconds %s and a wait of %i ms, a lasting refusal rejects",
+  async (retrySeconds, retryAfterMs, from, to) => {
+    const scene = stage({ onHello: (peer) => peer.goodbye("shard_full", { retryAfterMs }) });
+    expect(await outcome(scene.connect({ retrySeconds }))).toBe("shard_full");
+    expect(scene.clock.now()).toBeGreaterThanOrEqual(from);
+    expect(scene.clock.now()).toBeLessThanOrEqual(to);
+  },
+);
 
 test("a resume asks for a new token, and sends again just what the server lacks", async () => {
   const scene = stage();

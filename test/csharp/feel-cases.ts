@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { redirectFrame } from "../../src/protocol/control-frames.js";
+import { pongFrame, redirectFrame } from "../../src/protocol/control-frames.js";
+import { readRequest } from "../../src/protocol/requests.js";
 import { readChunk } from "../../src/terrain/chunk.js";
 import { HeightField } from "../../src/terrain/height-field.js";
 import { stretchedAxis, Terrain } from "../../src/terrain/terrain.js";
@@ -82,6 +83,44 @@ export function feelCases() {
     expect(heard).toEqual([["ready"]]);
     for (let second = 0; second < 6 + 15; second++) await order("advance", { ms: 1000 });
     expect(heard).toEqual([["ready"], ["drop"], ["close", "timed_out", expect.stringContaining("127.0.0.1")]]);
+  });
+
+  test.each([-60_000, -900, 900, 60_000])("a clock that slips by %i ms is right within 2 s", async (slipMs) => {
+    const { order, feed, welcome } = await staged({});
+    let [worldMs, answered] = [0, undefined];
+    async function play(ticks) {
+      for (let tick = 0; tick < ticks; tick++) {
+        await feed((shard) => shard.frame({}, (worldMs / TICK_MS) | 0));
+        const { kind, clientTime } = readRequest(Buffer.from((await order("lastSent"))[0], "hex"));
+        if (kind === "ping" && clientTime !== answered)
+          await feed((shard) => shard.send(pongFrame(clientTime, worldMs)));
+        answered = clientTime;
+        worldMs += TICK_MS;
+        await order("advance", { ms: TICK_MS });
+      }
+    }
+    await welcome();
+    await play(10);
+    if (slipMs < 0) worldMs -= slipMs;
+    else await order("advance", { ms: slipMs });
+    await play(2000 / TICK_MS);
+    expect(await order("now")).toBeCloseTo(worldMs);
+    expect(Math.abs((await order("sample")).time - worldMs)).toBeLessThanOrEqual(2 * TICK_MS);
+  });
+
+  test("a first login that is put off waits as it is told, for up to 10 s", async () => {
+    const { order, heard, feed } = await staged({});
+    const dialledAfter = async (ms) => {
+      await order("advance", { ms });
+      return (await order("lastSent")).length;
+    };
+    const refuse = (socket) => feed((shard) => shard.goodbye("shard_full", { retryAfterMs: 4000 }), socket);
+    await refuse(0);
+    expect([await dialledAfter(3999), await dialledAfter(1001)]).toEqual([1, 2]);
+    await refuse(1);
+    expect([await dialledAfter(5000), heard]).toEqual([3, []]);
+    await refuse(2);
+    expect(heard).toEqual([["close", "shard_full", expect.any(String)]]);
   });
 
   test("a reported player follows a push, unless a report is still on its way", async () => {

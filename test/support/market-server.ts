@@ -18,7 +18,9 @@ export function serveMarket(...flags: string[]) {
 export async function enter(url: string, name: string) {
   // On a busy machine a shard may turn logins away for a moment.
   const attempt = () =>
-    cuttableClient(url, { name }).catch((error) => (error.code === "overloaded" ? attempt() : Promise.reject(error)));
+    cuttableClient(url, { name, retrySeconds: 0 }).catch((error) =>
+      error.code === "overloaded" ? attempt() : Promise.reject(error),
+    );
   const { client, ...link } = await attempt();
   onTestFinished(() => link.cut(Number.POSITIVE_INFINITY));
   return Object.assign(client, link);

@@ -15,6 +15,9 @@ namespace Ninegrid
         /// <summary>Up to 32 strings for the server's <c>join</c> and <c>authenticate</c> hooks.</summary>
         public Dictionary<string, string> Params { get; } = new Dictionary<string, string>();
 
+        /// <summary>How long to keep trying while the login is refused with a retryable code, such as <c>shard_full</c>.</summary>
+        public double RetrySeconds { get; set; } = 10;
+
         /// <summary>Starts opening a socket to a ws or wss address. Replace it where there are no .NET sockets, as in WebGL.</summary>
         public Func<Uri, ISocket> OpenSocket { get; set; } = address => new SystemSocket(address);
     }

@@ -24,6 +24,8 @@ export interface ConnectOptions<G extends AnyGame = AnyGame> {
   token?: string | (() => string | Promise<string>);
   /** Passed to the `join` and `authenticate` hooks. */
   params?: Record<string, string>;
+  /** How long to keep trying while the login is refused with a retryable code, such as `shard_full`. Default 10. */
+  retrySeconds?: number;
   /** Gives types, the defaults of arguments, and the game's own movement step for prediction. */
   game?: G;
 }

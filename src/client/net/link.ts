@@ -8,7 +8,7 @@ import type { Platform, Socket } from "./platform.js";
 
 const MAX_HOPS = 8;
 const SILENCE_MS = 6000;
-/** How long a first login keeps trying while the shard that it is sent to comes or goes. */
+/** How long a first login keeps trying while the shard that it is sent to comes or goes, or by default if put off. */
 const FIRST_RETRY_MS = 10_000;
 const BACKOFF = { firstMs: 250, mostMs: 1000, factor: 1.5 };
 const FIRST_ATTEMPT_MS = 20_000;
@@ -24,6 +24,7 @@ export interface LoginOptions {
   name?: string;
   token?: string | (() => string | Promise<string>);
   params?: Record<string, string>;
+  retrySeconds?: number;
 }
 
 export interface LinkEvents {
@@ -62,6 +63,8 @@ export class Link {
   private resumeMs = MIN_RESUME_MS;
   private welcomed = false;
   private over = false;
+  /** A server has told the first login to try again. */
+  private putOff = false;
   private peers: string[] = [];
   private likeliest: string;
   private tries = 0;
@@ -195,6 +198,7 @@ export class Link {
       this.events.frame(frame);
     }
     if (frame.redirect) this.follow(line, frame.redirect.url, frame.redirect.ticket);
+    this.putOff ||= frame.goodbye?.retryable === true;
     if (frame.goodbye) this.fail(line, frame.goodbye);
   }
 
@@ -262,8 +266,10 @@ export class Link {
     this.hangUp(line);
     this.lastError = error;
     if (!this.welcomed) {
-      const inTime = this.platform.clock.now() - this.startedAt < FIRST_RETRY_MS;
-      if (line.hops > 0 && SHARD_GONE.has(error.code) && inTime) this.retry(error);
+      const spentMs = this.platform.clock.now() - this.startedAt;
+      const patienceMs = 1000 * (this.login.retrySeconds ?? FIRST_RETRY_MS / 1000);
+      const shardGone = line.hops > 0 && SHARD_GONE.has(error.code) && spentMs < FIRST_RETRY_MS;
+      if (shardGone || (this.putOff && retryable && spentMs + error.retryAfterMs < patienceMs)) this.retry(error);
       else this.end(error);
     } else if (this.live) {
       this.likeliest = this.live.url; // The handoff failed, and play goes on where it was.

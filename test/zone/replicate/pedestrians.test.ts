@@ -58,7 +58,7 @@ test("each of the recorded pedestrians, on a real socket, holds the brute-force 
       for (let step = 0; step < startsAt; step++) await once(clock, "tick");
       const params = { x: `${path[0].x}`, z: `${path[0].z}` };
       // A shard that a busy machine has starved turns logins away for a while.
-      const client = await until(() => connect(server.url, { name: `walker ${index}`, params, game }));
+      const client = await until(() => connect(server.url, { name: `walker ${index}`, params, game, retrySeconds: 0 }));
       referee.watch(client);
       for (const place of path) {
         client.report(place);

@@ -46,6 +46,10 @@ namespace Ninegrid
         private string[] peers = Array.Empty<string>();
         private NinegridException? lastError;
         private bool welcomed, over;
+
+        /// <summary>A server has told the first login to try again.</summary>
+        private bool putOff;
+
         private int tries;
         private double? startedAt;
         private double resumeMs, heardAt, polledAt, retryAt = double.NegativeInfinity, giveUpAt = Never;
@@ -175,7 +179,9 @@ namespace Ninegrid
                 events.Received(frame);
             }
             if (frame.ReadRedirect() is var (url, ticket)) Follow(line, url, ticket);
-            if (frame.ReadGoodbye() is Goodbye goodbye) Fail(line, goodbye);
+            if (frame.ReadGoodbye() is not Goodbye goodbye) return;
+            putOff |= goodbye.Retryable;
+            Fail(line, goodbye);
         }
 
         private void Adopt(Line line, Welcome welcome)
@@ -219,7 +225,8 @@ namespace Ninegrid
             if (!welcomed)
             {
                 var shardGone = lastError.Code is "connection_lost" or "timed_out" or "shutting_down" or "handed_off";
-                if (line.Hops > 0 && shardGone && now() - startedAt < FirstRetryMs) Retry(goodbye);
+                var worthWaiting = putOff && goodbye.Retryable && now() - startedAt + goodbye.RetryAfterMs < login.RetryMs;
+                if (worthWaiting || (line.Hops > 0 && shardGone && now() - startedAt < FirstRetryMs)) Retry(goodbye);
                 else End(lastError);
             }
             else if (live != null) likeliest = live.Url; // The handoff failed, and play goes on where it was.

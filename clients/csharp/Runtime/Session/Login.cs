@@ -10,6 +10,7 @@ namespace Ninegrid
         private const int MaxParams = 32;
 
         public readonly string Name;
+        public readonly double RetryMs;
         public readonly Dictionary<string, string> Params;
         public readonly Func<Uri, ISocket> OpenSocket;
         private readonly Func<Task<string>>? token;
@@ -17,6 +18,8 @@ namespace Ninegrid
         public Login(ClientOptions options)
         {
             if (options.Params.Count > MaxParams) throw NinegridException.Invalid($"Params may have at most {MaxParams} entries.");
+            if (!(options.RetrySeconds >= 0)) throw NinegridException.Invalid("RetrySeconds must be 0 or more.");
+            RetryMs = options.RetrySeconds * 1000;
             (Name, token, OpenSocket) = (options.Name ?? "", options.Token, options.OpenSocket);
             Params = new Dictionary<string, string>(options.Params);
             foreach (var (key, value) in Params)
