@@ -57,6 +57,9 @@ export function fixedBytes(parts: FrameParts): number {
   return bytes + totalLength(parts.changes) + totalLength(parts.notices);
 }
 
+const travelled = (velocity: number, axis: 0 | 1 | 2, seconds: number): number =>
+  Math.round(velocityUnits(velocity, axis) * seconds);
+
 /**
  * Lays out tick frames front to back, because the generic FlatBuffers builder would cost more than the send.
  * Frames are cut from one slab, which stays in the cache. They are good until `release` or `releaseAll`.
@@ -94,8 +97,9 @@ export class FrameWriter {
     if (warps.length > 0) {
       this.startVector(FRAME_SLOT.warps, warps.length, 4);
       for (const warped of warps) {
-        this.writePosition(this.at, warped.motion);
-        this.writeMove(this.at + 12, warped, 0);
+        const age = (tick - warped.motion.tick) * tickSeconds;
+        this.writePosition(this.at, warped.motion, age);
+        this.writeMove(this.at + 12, warped, age);
         this.at += WARP_BYTES;
       }
     }
@@ -221,7 +225,7 @@ export class FrameWriter {
     for (const shown of shows) {
       const { motion } = shown;
       view.setFloat64(this.at, shown.id, true);
-      this.writePosition(this.at + 8, motion);
+      this.writePosition(this.at + 8, motion, 0);
       view.setUint16(this.at + 20, motion.velocity === 0 ? 0 : tick - motion.tick, true);
       view.setUint16(this.at + 22, shown.typeIndex, true);
       this.writeMove(this.at + 24, shown, 0);
@@ -233,10 +237,10 @@ export class FrameWriter {
     );
   }
 
-  private writePosition(at: number, motion: MotionRecord): void {
-    this.view.setInt32(at, motion.x, true);
-    this.view.setInt32(at + 4, motion.y, true);
-    this.view.setInt32(at + 8, motion.z, true);
+  private writePosition(at: number, { x, y, z, velocity }: MotionRecord, age: number): void {
+    this.view.setInt32(at, x + travelled(velocity, 0, age), true);
+    this.view.setInt32(at + 4, y + travelled(velocity, 1, age), true);
+    this.view.setInt32(at + 8, z + travelled(velocity, 2, age), true);
   }
 
   /** A move always speaks of the frame's own tick, so a motion record that is `age` seconds old is carried forward. */
@@ -244,9 +248,9 @@ export class FrameWriter {
     const { view } = this;
     let { x, y, z } = motion;
     if (age !== 0) {
-      x += Math.round(velocityUnits(motion.velocity, 0) * age);
-      y += Math.round(velocityUnits(motion.velocity, 1) * age);
-      z += Math.round(velocityUnits(motion.velocity, 2) * age);
+      x += travelled(motion.velocity, 0, age);
+      y += travelled(motion.velocity, 1, age);
+      z += travelled(motion.velocity, 2, age);
     }
     view.setInt32(at, (handle & 0xffff) | (x << 16), true);
     view.setInt32(at + 4, (y & 0xffff) | (z << 16), true);

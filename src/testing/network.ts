@@ -11,6 +11,8 @@ export interface NetworkConditions {
   jitterMs: number;
   /** The chance, each second, that the client's sockets are cut. */
   drops: number;
+  /** How much the way to the client carries. The rest queues where the shard cannot see it. By default, no limit. */
+  bytesPerSecond?: number;
 }
 
 /** The server's side of the network: a process that accepts sockets. */
@@ -34,6 +36,7 @@ export class Device implements Platform {
   readonly frames: Uint8Array[] = [];
   private readonly wires = new Set<Wire>();
   private offlineUntil = 0;
+  private busyUntil = 0;
 
   constructor(
     private readonly time: VirtualClock,
@@ -50,6 +53,14 @@ export class Device implements Platform {
   drop(offlineMs: number, silent: boolean): void {
     this.offlineUntil = Math.max(this.offlineUntil, this.time.now() + offlineMs);
     for (const wire of [...this.wires]) wire.cut(silent);
+  }
+
+  /** The milliseconds until a frame has passed the narrowest part of the way. */
+  private waitFor(frame: Uint8Array): number {
+    const { bytesPerSecond = Number.POSITIVE_INFINITY } = this.conditions();
+    const now = this.time.now();
+    this.busyUntil = Math.max(this.busyUntil, now) + (1000 * frame.length) / bytesPerSecond;
+    return this.busyUntil - now;
   }
 
   open(url: string, events: SocketEvents): Socket {
@@ -95,25 +106,31 @@ export class Device implements Platform {
         toServer(endServer);
       },
     };
+    // An echo draws no random number, so that probes leave the rest of a seed's run as it is.
+    const echo = (mark: number): void =>
+      up.send(() => listener?.loop.enter(() => !broken && receiver?.echoed?.(mark)), this.conditions().rttMs / 2);
+    const send = (frame: Uint8Array, mark?: number): void => {
+      if (!serverOpen || listener?.loop.dead) return;
+      // Only what a paused client has left unread counts, not what is on its way.
+      down.send(() => {
+        if (broken) return;
+        backlog += frame.length;
+        this.clock.enter(() => {
+          backlog -= frame.length;
+          if (!clientOpen) return;
+          this.frames.push(frame);
+          if (mark !== undefined) echo(mark);
+          events.received(frame);
+        });
+      }, delayMs() + this.waitFor(frame));
+    };
     const connection: Connection = {
       address: this.address,
       get backlog() {
         return backlog;
       },
-      send: (frame) => {
-        if (!serverOpen || listener?.loop.dead) return;
-        // Only what a paused client has left unread counts, not what is on its way.
-        down.send(() => {
-          if (broken) return;
-          backlog += frame.length;
-          this.clock.enter(() => {
-            backlog -= frame.length;
-            if (!clientOpen) return;
-            this.frames.push(frame);
-            events.received(frame);
-          });
-        });
-      },
+      send,
+      sendProbed: send,
       close: wire.end,
     };
 

@@ -10,9 +10,9 @@ export class Pipe {
     private readonly delayMs: () => number,
   ) {}
 
-  send(deliver: () => void): void {
+  send(deliver: () => void, delayMs = this.delayMs()): void {
     const now = this.clock.now();
-    this.lastAt = Math.max(this.lastAt, now + this.delayMs());
+    this.lastAt = Math.max(this.lastAt, now + delayMs);
     if (this.lastAt === now && this.timed === 0) {
       // With no delay, a round trip finishes even while nobody moves the clock.
       Promise.resolve()

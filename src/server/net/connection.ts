@@ -57,6 +57,15 @@ export class SocketConnection implements Connection {
     else if (this.socket.readyState === WebSocket.OPEN) this.stream.write(withHeader(frame));
   }
 
+  /** The probe is a WebSocket ping, which every client answers unasked. It shares the frame's system call. */
+  sendProbed(frame: Uint8Array, mark: number): void {
+    if (this.socket.readyState !== WebSocket.OPEN) return;
+    this.stream.cork();
+    this.socket.send(frame);
+    this.socket.ping(String(mark));
+    this.stream.uncork();
+  }
+
   close(code: ErrorCode): void {
     this.socket.end(code);
   }

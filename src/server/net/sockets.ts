@@ -107,6 +107,7 @@ export class Sockets {
       // A client that pings and never reads must not fill our memory with pongs.
       if (stream.writableLength < PONG_BACKLOG_BYTES) socket.pong(data);
     });
+    socket.on("pong", (data) => receiver.echoed?.(Number.parseInt(data.toString(), 10)));
     socket.on("close", () => {
       this.count(address, -1);
       receiver.closed();

@@ -75,11 +75,12 @@ export class Session {
     this.cancelExpiry?.();
     this.awayUntil = undefined;
     this.socket = socket;
-    socket.admit(this);
     viewer.restart();
     viewer.overflowed = false;
     viewer.outlet = socket.connection;
-    socket.connection.send(
+    viewer.flow = socket.flow;
+    socket.admit(
+      this,
       welcomeFrame({
         ...settings.movement,
         entity: entity.id,

@@ -3,6 +3,7 @@ import { type ErrorCode, NinegridError } from "../../game/errors.js";
 import type { Journal } from "../../persistence/journal/journal.js";
 import { goodbyeFrame, pongFrame, redirectFrame } from "../../protocol/control-frames.js";
 import { type Request, readRequest } from "../../protocol/requests.js";
+import { Flow } from "../../zone/replicate/flow.js";
 import type { Connection, Receiver } from "./connection.js";
 import type { Runtime } from "./runtime.js";
 
@@ -26,6 +27,7 @@ export class ClientSocket implements Receiver {
   session: SocketSession | undefined = undefined;
   open = true;
   heardAt = 0;
+  readonly flow = new Flow();
   private greeted = false;
   private readonly allowance: TokenBucket;
   private readonly cancelLoginTimer: () => void;
@@ -49,6 +51,7 @@ export class ClientSocket implements Receiver {
     if (!this.open) return;
     const { runtime } = this;
     this.heardAt = runtime.clock.now();
+    this.flow.heard();
     try {
       if (!this.allowance.take(this.heardAt)) {
         throw new NinegridError(
@@ -72,9 +75,16 @@ export class ClientSocket implements Receiver {
     }
   }
 
-  admit(session: SocketSession): void {
+  echoed(mark: number): void {
+    this.flow.echoed(mark);
+  }
+
+  admit(session: SocketSession, welcome: Uint8Array): void {
+    const { connection } = this;
     this.cancelLoginTimer();
     this.session = session;
+    if (connection.sendProbed) connection.sendProbed(welcome, 0);
+    else connection.send(welcome);
   }
 
   /** Before the welcome: the client is to say the same hello elsewhere. */

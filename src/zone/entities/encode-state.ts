@@ -25,8 +25,12 @@ export function encodeShow(entity: Stateful): Uint8Array {
   return out.copy();
 }
 
-/** The entity's entry in a frame's `changes`, for its changed fields of one scope, or for `all` of that scope. */
-export function encodeChanges(entity: Stateful, scope: "public" | "owner", all = false): Uint8Array | undefined {
+/** The entity's entry in a frame's `changes`, for those of `fields` that have one scope. */
+export function encodeChanges(
+  entity: Stateful,
+  scope: "public" | "owner",
+  fields: readonly number[] | "all" | undefined = entity.dirtyFields,
+): Uint8Array | undefined {
   out.reset();
   out.varint(entity.handle);
   const empty = out.length;
@@ -35,7 +39,7 @@ export function encodeChanges(entity: Stateful, scope: "public" | "owner", all =
     out.varint(entity.ownerId);
   }
   for (const { index, field } of entity.kind.shape.fields) {
-    if (field.scope !== scope || !(all || entity.dirtyFields?.includes(index))) continue;
+    if (field.scope !== scope || !(fields === "all" || fields?.includes(index))) continue;
     out.varint(FIRST_FIELD_KEY + index);
     writeValue(out, field, entity.values[index]);
   }

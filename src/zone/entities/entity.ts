@@ -44,8 +44,8 @@ export interface EntityZone extends TickState {
 /** A player's client, as the simulation sees it. */
 export interface EntityViewer {
   readonly view: View<ZoneEntity>;
-  /** Undefined while the client is away. */
-  readonly outlet: object | undefined;
+  /** The client has no socket, or has gone silent on it. */
+  readonly away: boolean;
   readonly viewTime: number;
   readonly privateChanges: Uint8Array[];
   notify(notice: Notice): void;

@@ -29,7 +29,7 @@ export function encodeChangedEntities(zone: EncodeZone): void {
     const viewer = entity.ownerId === 0 ? undefined : (entity.viewer ?? zone.entities.get(entity.ownerId)?.viewer);
     if (entity.shownChunk !== undefined && (entity.dirtyFields !== undefined || entity.ownerChanged)) {
       asTick(entity).changeBytes = encodeChanges(entity, "public");
-      const secrets = viewer && encodeChanges(entity, "owner", entity.ownerChanged);
+      const secrets = viewer && encodeChanges(entity, "owner", entity.ownerChanged ? "all" : entity.dirtyFields);
       if (secrets) viewer.privateChanges.push(secrets);
     }
     if (steering?.ackDue) {

@@ -6,10 +6,18 @@ import type { Viewer } from "./viewer.js";
 /** However tight the budget, a view keeps filling. */
 const FEWEST_SHOWS = 8;
 
-export const showBytes = (entity: ZoneEntity): number => SHOW_BYTES + entity.showValues().length;
+const showBytes = (entity: ZoneEntity): number => SHOW_BYTES + entity.showValues().length;
+
+export const bytesOfShows = (shows: readonly ZoneEntity[]): number =>
+  shows.reduce((bytes, entity) => bytes + showBytes(entity), 0);
 
 /** Returns the nearest shows that fit in `bytes`. The rest stay out of the view, and are offered again next tick. */
-export function nearestShows(viewer: Viewer, shows: readonly ZoneEntity[], bytes: number): ZoneEntity[] {
+export function nearestShows(
+  viewer: Viewer,
+  shows: readonly ZoneEntity[],
+  bytes: number,
+  fewest = FEWEST_SHOWS,
+): ZoneEntity[] {
   const player = viewer.entity;
   const distances = new Float64Array(shows.length);
   let total = 0;
@@ -17,13 +25,13 @@ export function nearestShows(viewer: Viewer, shows: readonly ZoneEntity[], bytes
     distances[index] = (entity.body.x - player.body.x) ** 2 + (entity.body.z - player.body.z) ** 2;
     total += showBytes(entity);
   });
-  let places = Math.max(FEWEST_SHOWS, Math.floor((shows.length * bytes) / total));
+  let places = Math.max(fewest, Math.floor((shows.length * bytes) / total));
   if (places >= shows.length) return [...shows];
 
   const farthest = distances.toSorted()[places - 1];
   // Those exactly as far as the last one share the places that the nearer ones leave.
   for (const distance of distances) if (distance < farthest) places--;
-  const spokenOf = new Set(viewer.notices.flatMap((notice) => notice.about ?? []));
+  const spokenOf = viewer.spokenOf();
   const { radius } = player.zone.settings.aoi;
   return shows.filter((entity, index) => {
     const fits = distances[index] < farthest || (distances[index] === farthest && places-- > 0);

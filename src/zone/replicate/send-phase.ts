@@ -7,7 +7,8 @@ import { encodeChanges } from "../entities/encode-state.js";
 import type { ZoneEntity } from "../entities/entity.js";
 import type { WithHost } from "../entities/host.js";
 import type { Sight } from "../entities/sight.js";
-import { nearestShows, showBytes } from "./first-view.js";
+import { Arrears } from "./arrears.js";
+import { bytesOfShows, nearestShows } from "./first-view.js";
 import { MoveRuns } from "./move-runs.js";
 import { Crowd, sliceCount, Thinning } from "./thinning.js";
 import { Update } from "./update.js";
@@ -50,7 +51,7 @@ export class SendPhase {
   }
 
   private sendChunk(chunk: Chunk<ZoneEntity>): void {
-    const { sight } = this.zone;
+    const { sight, settings } = this.zone;
     const hasRules = chunk.around.some((neighbour) => neighbour.ruled.size > 0);
     let shared: Update | undefined;
     let special: { viewer: Viewer; distant: ZoneEntity[] | undefined }[] | undefined;
@@ -59,12 +60,12 @@ export class SendPhase {
     for (const player of chunk.clients) {
       const viewer = viewerOf(player);
       if (viewer === undefined) continue;
-      if (!viewer.isReading()) {
+      if (!viewer.isReading(settings.tickMs)) {
         viewer.restart();
         continue;
       }
       const distant = sight.distantFor(player);
-      if (hasRules || distant || viewer.view.centre !== chunk || viewer.view.hasExceptions) {
+      if (hasRules || distant || viewer.view.centre !== chunk || viewer.view.hasExceptions || viewer.flow.slow) {
         special ??= [];
         special.push({ viewer, distant });
         continue;
@@ -111,7 +112,7 @@ export class SendPhase {
   private addOwnedShows(viewer: Viewer): void {
     for (const entity of this.diff.shows) {
       if (entity.ownerId !== viewer.entity.id) continue;
-      const secrets = encodeChanges(entity, "owner", true);
+      const secrets = encodeChanges(entity, "owner", "all");
       if (secrets) viewer.privateChanges.push(secrets);
       if (entity.steering) viewer.acknowledge(entity.steering);
     }
@@ -124,7 +125,7 @@ export class SendPhase {
     viewer.credit = Math.min(bytesPerSecond, viewer.credit + (bytesPerSecond * tickMs) / 1000) + viewer.suppliedBytes;
 
     const overBudget = common.bytes + USUAL_OVERHEAD > viewer.credit || viewer.thinning !== undefined;
-    const own = overBudget || viewer.filling || viewer.hasPrivateParts;
+    const own = overBudget || viewer.filling || viewer.hasPrivateParts || viewer.flow.slow;
     const update = own ? this.personalise(viewer, chunk, common) : common;
     if (!own && update.bytes === 0 && !update.moving && (tick - viewer.sentAt + 1) * tickMs <= HEARTBEAT_MS) return;
 
@@ -147,6 +148,7 @@ export class SendPhase {
     if (viewer.privateChanges.length > 0) update.changes = [...common.changes, ...viewer.privateChanges];
     const room = viewer.credit - USUAL_OVERHEAD - update.measure().bytes;
     if (room < 0 || viewer.thinning) this.fitBudget(viewer, chunk, update, room);
+    if (viewer.flow.slow) this.fitLink(viewer, chunk, update);
 
     if (viewer.filling) {
       const waiting = this.zone.tick < viewer.completeAt || this.zone.awaitingGhosts;
@@ -162,12 +164,11 @@ export class SendPhase {
   /** `spare` is what the budget has left after the whole update. Only shows are put off, and only moves thinned. */
   private fitBudget(viewer: Viewer, chunk: Chunk<ZoneEntity>, update: Update, spare: number): void {
     const { tick, settings } = this.zone;
-    const sum = (shows: ZoneEntity[]): number => shows.reduce((bytes, entity) => bytes + showBytes(entity), 0);
     const moveBytes = bytesOfMoves(update);
-    let room = spare + moveBytes + sum(update.shows);
+    let room = spare + moveBytes + bytesOfShows(update.shows);
     if (update.shows.length > 0)
       update.shows = nearestShows(viewer, update.shows, room - Math.min(moveBytes, room / 2));
-    room -= sum(update.shows);
+    room -= bytesOfShows(update.shows);
     if (moveBytes <= Math.max(0, room) && !viewer.thinning) return;
 
     const slices = sliceCount(settings.tickMs);
@@ -176,6 +177,24 @@ export class SendPhase {
     update.moves = viewer.thinning.pick(viewer.view, this.crowd, this.diff, room / MOVE_BYTES, tick);
     update.moveRuns = NONE;
     if (viewer.thinning.caughtUp) viewer.thinning = undefined;
+  }
+
+  /** On a slow link, changes are put off too. Hides, acks and notices never are. */
+  private fitLink(viewer: Viewer, chunk: Chunk<ZoneEntity>, update: Update): void {
+    const { flow } = viewer;
+    let room = flow.room - USUAL_OVERHEAD;
+    if (!viewer.arrears && update.measure().bytes <= room) return;
+    flow.fellShort();
+    if (update.shows.length > 0) update.shows = nearestShows(viewer, update.shows, room / 2, room > 0 ? 1 : 0);
+    room -= bytesOfShows(update.shows);
+
+    const changed = [...chunk.around.flatMap((neighbour) => neighbour.changed), ...(viewer.view.extra ?? NONE)].filter(
+      (entity) => entity.changeBytes !== undefined && this.diff.stillSeen(entity),
+    );
+    viewer.arrears ??= new Arrears(viewer.entity);
+    viewer.arrears.settle(update, changed, viewer.spokenOf(), room);
+    update.changes = update.changes.concat(viewer.privateChanges);
+    if (viewer.arrears.empty) viewer.arrears = undefined;
   }
 }
 

@@ -2,12 +2,15 @@ import { View } from "../../aoi/view.js";
 import type { AckFields } from "../../protocol/frame-writer.js";
 import type { Notice } from "../contract/notices.js";
 import { asSession, type EntityViewer, type ZoneEntity } from "../entities/entity.js";
+import type { Arrears } from "./arrears.js";
+import { Flow } from "./flow.js";
 import type { Thinning } from "./thinning.js";
 
 export interface Outlet {
   readonly backlog: number;
   send(frame: Uint8Array): void;
   sendInPlace?(frame: Uint8Array): void;
+  sendProbed?(frame: Uint8Array, mark: number): void;
 }
 
 /** Past this, a client gets nothing until it has caught up, and then one fresh view. */
@@ -24,6 +27,8 @@ export const viewerOf = ({ viewer }: ZoneEntity): Viewer | undefined => (viewer 
 export class Viewer implements EntityViewer {
   readonly view = new View<ZoneEntity>();
   outlet: Outlet | undefined = undefined;
+  /** That of the latest socket. */
+  flow = new Flow();
   notices: Notice[] = [];
   privateChanges: Uint8Array[] = [];
   acks: readonly AckFields[] = NO_ACKS;
@@ -36,6 +41,7 @@ export class Viewer implements EntityViewer {
   /** Bytes that the budget allows now. */
   credit = Number.POSITIVE_INFINITY;
   thinning: Thinning | undefined = undefined;
+  arrears: Arrears | undefined = undefined;
   sentAt = 0;
   /** The world time, in milliseconds, that the client was drawing when it sent its latest command. */
   viewTime = Number.POSITIVE_INFINITY;
@@ -54,9 +60,20 @@ export class Viewer implements EntityViewer {
     return this.notices.length + this.privateChanges.length + this.acks.length > 0;
   }
 
-  /** Whether to send a frame on this tick. */
-  isReading(): boolean {
+  get away(): boolean {
+    return this.outlet === undefined || this.flow.silent;
+  }
+
+  /** The ids of the entities that the waiting notices are about. */
+  spokenOf(): Set<number> {
+    return new Set(this.notices.flatMap((notice) => notice.about ?? []));
+  }
+
+  /** Whether to send a frame on this tick. Asked once on each. */
+  isReading(tickMs: number): boolean {
     if (this.outlet === undefined) return false;
+    this.flow.ticked(tickMs);
+    if (this.arrears) this.flow.fellShort();
     this.stalled = this.outlet.backlog > (this.stalled ? 0 : MOST_BACKLOG_BYTES);
     return !this.stalled;
   }
@@ -85,7 +102,7 @@ export class Viewer implements EntityViewer {
   restart(): void {
     this.view.clear();
     this.fresh = this.filling = true;
-    this.thinning = undefined;
+    this.thinning = this.arrears = undefined;
     this.credit = Number.POSITIVE_INFINITY;
     this.privateChanges = [];
     this.acks = NO_ACKS;
@@ -101,6 +118,11 @@ export class Viewer implements EntityViewer {
   /** Returns whether the socket still holds `frame` itself. */
   send(frame: Uint8Array): boolean {
     const { outlet } = this;
+    const mark = this.flow.sending(frame.length);
+    if (mark !== undefined && outlet?.sendProbed) {
+      outlet.sendProbed(frame.slice(), mark);
+      return false;
+    }
     if (outlet?.sendInPlace && outlet.backlog === 0) {
       outlet.sendInPlace(frame);
       return outlet.backlog > 0;

@@ -51,9 +51,11 @@ export function moveEntities(zone: MoveZone): void {
 function steer(zone: MoveZone, entity: ZoneEntity, steering: EntitySteering, from: number, to: number): void {
   const { body } = entity;
   const viewer = entity.viewer ?? zone.entities.get(entity.ownerId)?.viewer;
-  if (viewer?.outlet === undefined) {
+  if (viewer === undefined || viewer.away) {
     // Its client is away, so only the game moves it. The input is kept for when the client is back.
     if (!steering.pushed) body.vx = body.vz = 0;
+    // A client that was only held up has gone on predicting.
+    steering.ackDue = true;
     if (from < to) zone.physics.advance(body, zone.settings.tickMs / 1000);
     return;
   }
