@@ -10,6 +10,8 @@ import type { Admin } from "../../shard/admin/requests.js";
 import type { Terrain } from "../../terrain/terrain.js";
 import type { Config } from "../config/index.js";
 import { VERSION } from "../config/version.js";
+import { proxyTrust } from "../net/address.js";
+import { GameRequest } from "../net/sockets.js";
 import { registerMetrics } from "../observe/metrics.js";
 import type { MetricSources } from "../observe/shard-metrics.js";
 import { registerAdmin } from "./admin/index.js";
@@ -50,7 +52,8 @@ export async function buildApp({ config, terrains, log, running, admin }: AppPar
   const app = fastify({
     forceCloseConnections: true,
     requestTimeout: REQUEST_TIMEOUT_MS,
-    trustProxy: config.trustProxy,
+    trustProxy: proxyTrust(config.trustProxy),
+    http: { IncomingMessage: GameRequest },
     frameworkErrors: answerError,
   });
   app.setErrorHandler(answerError);

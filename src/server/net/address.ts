@@ -1,4 +1,4 @@
-import { isIP, isIPv6 } from "node:net";
+import { isIP, isIPv6, SocketAddress } from "node:net";
 import { networkInterfaces } from "node:os";
 import proxyAddr from "proxy-addr";
 
@@ -6,6 +6,20 @@ const inLoopbackRange = proxyAddr.compile("loopback");
 
 export function isLoopback(host: string): boolean {
   return host === "localhost" || (isIP(host) !== 0 && inLoopbackRange(host, 0));
+}
+
+/** One spelling for each address. Gateways add ports and brackets, and IPv6 has many ways to write the same. */
+export function plainAddress(written: string): string {
+  const host = isIP(written) ? written : written.replace(/:\d+$/, "").replace(/^\[(.*)\]$/, "$1");
+  if (!isIPv6(host)) return host;
+  return new SocketAddress({ address: host.split("%")[0], family: "ipv6" }).address.replace(/^::ffff:(?=\d+\.)/, "");
+}
+
+/** Whether a hop of X-Forwarded-For is one of `proxies`, however it is written. */
+export function proxyTrust(proxies: string[]): (address: string, hop: number) => boolean {
+  const trusted = proxyAddr.compile(proxies);
+  // A socket that is already gone has no address.
+  return (address = "", hop = 0) => trusted(plainAddress(address), hop);
 }
 
 /** Where this machine reaches a listener. */

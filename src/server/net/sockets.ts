@@ -1,4 +1,4 @@
-import type { IncomingMessage, Server } from "node:http";
+import { IncomingMessage, type Server } from "node:http";
 import type { Duplex } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
@@ -7,7 +7,7 @@ import { type Server as SocketServer, WebSocketServer } from "ws";
 import { type ErrorCode, NinegridError } from "../../game/errors.js";
 import type { Connection, Receiver } from "../../session/ports/connection.js";
 import type { Config } from "../config/index.js";
-import { isLoopback } from "./address.js";
+import { isLoopback, plainAddress, proxyTrust } from "./address.js";
 import { RefusingWebSocket, SocketConnection } from "./connection.js";
 
 const PATH = "/v1/connect";
@@ -18,6 +18,23 @@ const PONG_BACKLOG_BYTES = 65_536;
 
 /** Undefined while there is no shard to take the connection. */
 type Accept = (connection: Connection) => Receiver | undefined;
+
+/**
+ * The HTTP server's class of requests. Node takes each one whose `upgrade` is true away from the routes, so here that
+ * holds only for a game's socket. Any other offer, such as h2c, is passed over, and the request is served as usual.
+ */
+export class GameRequest extends IncomingMessage {
+  private offered = false;
+
+  get upgrade(): boolean {
+    if (!this.offered || this.method === "CONNECT") return this.offered;
+    return this.headers.upgrade?.toLowerCase() === "websocket" && this.url?.split("?")[0] === PATH;
+  }
+
+  set upgrade(offered: boolean) {
+    this.offered = offered;
+  }
+}
 
 /** Turns upgrade requests into connections, within the limits that need no login. */
 export class Sockets {
@@ -35,7 +52,7 @@ export class Sockets {
     private readonly config: Pick<Config, "limits" | "trustProxy">,
     private readonly accept: Accept,
   ) {
-    this.trusted = proxyAddr.compile(config.trustProxy);
+    this.trusted = proxyTrust(config.trustProxy);
     const options = {
       noServer: true,
       WebSocket: RefusingWebSocket,
@@ -65,12 +82,8 @@ export class Sockets {
 
   private upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
     stream.on("error", ignore);
-    if (request.url?.split("?")[0] !== PATH) {
-      stream.end("HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n", () => stream.destroy());
-      return;
-    }
     // A socket that is already gone has no address.
-    const address = (proxyAddr(request, this.trusted) ?? "").replace(/^::ffff:(?=\d+\.)/, "");
+    const address = plainAddress(proxyAddr(request, this.trusted) ?? "");
     const proceed = (): void =>
       void this.turns(async () => {
         await setImmediate();

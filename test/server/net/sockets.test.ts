@@ -10,11 +10,20 @@ import { rawClient, refusal } from "../raw-client.js";
 
 async function listen(config: ConfigInput = {}) {
   const http = createServer().listen(0, "127.0.0.1");
-  const accepted: { connection: SocketConnection; received: Uint8Array[]; closes: number }[] = [];
+  const accepted: { connection: SocketConnection; received: Uint8Array[]; echoes: number[]; closes: number }[] = [];
   const sockets = new Sockets(http, resolveConfig(config), (connection) => {
-    const entry = { connection: connection as SocketConnection, received: [] as Uint8Array[], closes: 0 };
+    const entry = {
+      connection: connection as SocketConnection,
+      received: [] as Uint8Array[],
+      echoes: [] as number[],
+      closes: 0,
+    };
     accepted.push(entry);
-    return { receive: (message) => entry.received.push(message), closed: () => entry.closes++ };
+    return {
+      receive: (message) => entry.received.push(message),
+      echoed: (mark) => entry.echoes.push(mark),
+      closed: () => entry.closes++,
+    };
   });
   sockets.open();
   onTestFinished(() => sockets.close().then(() => void http.close()));
@@ -91,6 +100,32 @@ test("behind a trusted proxy each client address has its own limit, and a close 
   await until(() => accepted[0].closes === 1);
   await from("192.0.2.1");
   expect(accepted.map(({ connection }) => connection.address)).toEqual(["192.0.2.1", "192.0.2.2", "192.0.2.1"]);
+});
+
+test.each([
+  [
+    "192.0.2.1",
+    ["192.0.2.1:50000", "::ffff:192.0.2.1", "[::FFFF:c000:201]:80", "::ffff:192.0.2.1:80", "192.0.2.1, 127.0.0.1:443"],
+  ],
+  ["2001:db8::8", ["[2001:db8::8]:50000", "[2001:DB8:0:0::0008]", "2001:db8::8:50000", "2001:db8::8%eth0"]],
+])("%s is one address however a gateway writes it", async (plain, spellings) => {
+  const { url, accepted } = await listen({ trustProxy: ["loopback"] });
+  for (const spelling of spellings) await rawClient(url, { "x-forwarded-for": spelling });
+  expect(accepted.map(({ connection }) => connection.address)).toEqual(spellings.map(() => plain));
+});
+
+test("a probe is echoed only once the frames before it have been read", async () => {
+  const { url, accepted } = await listen();
+  const { socket, messages } = await rawClient(url);
+  const [{ connection, echoes }] = accepted;
+  socket.pause();
+  connection.sendProbed(Uint8Array.of(1), 2 ** 40);
+  socket.send(Buffer.of(1));
+  await until(() => accepted[0].received.length === 1);
+  expect([echoes, connection.backlog]).toEqual([[], 0]);
+  socket.resume();
+  await until(() => echoes.length === 1);
+  expect([echoes, messages]).toEqual([[2 ** 40], [Buffer.of(1)]]);
 });
 
 test("by default a forwarded address is not believed, and loopback has no limit", async () => {
