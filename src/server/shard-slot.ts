@@ -4,6 +4,7 @@ import { backoffMs } from "../base/backoff.js";
 import { systemClock } from "../client/net/system-clock.js";
 import type { ShardOptions } from "../shard/options.js";
 import { Shard } from "../shard/shard.js";
+import { digest } from "./net/tokens.js";
 
 const BACKOFF = { firstMs: 250, mostMs: 5000 };
 
@@ -15,7 +16,7 @@ export class ShardSlot {
   private replacing: Promise<void> | undefined;
   private readonly closing = new AbortController();
 
-  constructor(private readonly options: Omit<ShardOptions, "clock" | "random" | "secret" | "onRevoked">) {}
+  constructor(private readonly options: Omit<ShardOptions, "clock" | "random" | "secret" | "digest" | "onRevoked">) {}
 
   async start(): Promise<void> {
     let revoked = false;
@@ -24,6 +25,7 @@ export class ShardSlot {
       clock: systemClock,
       random: Math.random,
       secret: () => randomBytes(18).toString("base64url"),
+      digest,
       onRevoked: () => {
         revoked = true;
         this.revocations++;

@@ -35,7 +35,7 @@ export interface Foundation {
 }
 
 export function layFoundation(options: ShardOptions, revoked: () => void): Foundation {
-  const { name, settings, store, log, random, secret } = options;
+  const { name, settings, store, log, random, secret, digest } = options;
   const id = `${name.replace(/\s/g, "_")}~${secret().slice(0, 10)}`;
   const status: ShardStatus = {
     state: "joining",
@@ -65,7 +65,7 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
   const owned = new OwnedRecords(id, store, journal, redo, timers, () => peers.all().some(isFirstRelease));
   const worldClock = new WorldClock(store, journal, timers, indexesOf(catalog));
   const runtime: Runtime = {
-    ...{ id, name, status, settings, catalog, logic, log, random, secret, clock: timers },
+    ...{ id, name, status, settings, catalog, logic, log, random, secret, digest, clock: timers },
     get boot() {
       return worldClock.boot;
     },

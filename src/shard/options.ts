@@ -27,6 +27,7 @@ export interface ShardOptions {
   random(): number;
   /** Unguessable text without whitespace, for tickets and sessions. */
   secret(): string;
+  digest(secret: string): string;
   /** The shard has lost its lease and sent its players on. It is finished; start a new one in its place. */
   onRevoked(): void;
   onDrainAsked?(): void;

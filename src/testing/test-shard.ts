@@ -1,5 +1,6 @@
 import type { AnyGame } from "../game/define-game.js";
 import type { Store } from "../persistence/contract/store.js";
+import { digest } from "../server/net/tokens.js";
 import type { ShardOptions } from "../shard/options.js";
 import { Shard } from "../shard/shard.js";
 import type { World } from "../zone/contract/api.js";
@@ -89,6 +90,7 @@ export class SimulatedShard<G extends AnyGame> implements TestShard<G> {
       log: { info: at("info"), warn: at("warn"), error: at("error") },
       random,
       secret: () => Array.from({ length: 4 }, () => (secrets() * 2 ** 32).toString(16).padStart(8, "0")).join(""),
+      digest,
       onRevoked: () => void loop.after(0, () => this.reboot()),
     });
     const wires = new Set<Wire>();

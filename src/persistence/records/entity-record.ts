@@ -27,8 +27,10 @@ export const recordKey = ({ id, character }: { id: number; character?: string })
 /** Present in a player's record while they are online. */
 export interface Online {
   account: string;
-  /** Tells this login from a later one. It is no secret: resuming from a record needs credentials too. */
+  /** Tells this login from a later one. It is no secret: resuming needs credentials or the resume key too. */
   login: string;
+  /** The digest of the resume key, which only the client and the live session know. */
+  keyDigest?: string;
 }
 
 export interface EntityRecord extends Snapshot {
@@ -37,9 +39,11 @@ export interface EntityRecord extends Snapshot {
   isNew?: boolean;
 }
 
+const onlineSchema = z.object({ account: z.string(), login: z.string(), keyDigest: z.string().optional() }).optional();
+
 const recordSchema: z.ZodType<EntityRecord> = z.looseObject({
   ...snapshotSchema.shape,
-  online: z.object({ account: z.string(), login: z.string() }).optional(),
+  online: onlineSchema,
   isNew: z.boolean().optional(),
 });
 
@@ -62,6 +66,15 @@ export function parseVersioned<T>(key: string, text: string, schema: z.ZodType<T
   const { data, error } = schema.safeParse(body);
   if (error) throw unreadable(key, `${error.issues[0].path.join(".")} is damaged`);
   return data;
+}
+
+/** Undefined for a damaged record too. The rest of the record need not suit this build. */
+export function onlineIn(text: string): Online | undefined {
+  try {
+    return onlineSchema.parse(JSON.parse(text).online);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The record with state that fits this build's fields, through the game's `migrate` hook if need be. */

@@ -45,7 +45,7 @@ export function createAuthenticate(
   hook: AuthenticateHook | undefined,
   log: Log,
 ): Authenticate {
-  const verify = tokenVerifier(auth);
+  const verify = tokenVerifier(auth, log);
   const guests = auth.guests ?? isLoopback(host);
   if (!guests && !verify && !hook) {
     const cause = auth.guests === false ? "guests are off" : `host ${host} is beyond loopback`;

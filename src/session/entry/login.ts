@@ -7,6 +7,7 @@ import {
   type EntityRecord,
   encodeRecord,
   type Online,
+  onlineIn,
   playerKey,
   TABLES,
 } from "../../persistence/records/entity-record.js";
@@ -18,7 +19,7 @@ import { asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
 import { applySnapshot, atReturnPoint, snapshotOf } from "../../zone/entities/snapshot.js";
 import { zoneOf } from "../../zone/zone.js";
-import { loginOf } from "../play/session.js";
+import { keyOf, loginOf, opens } from "../play/resume-key.js";
 import type { Sessions } from "../play/sessions.js";
 import type { ClientSocket, RequestOf } from "../ports/client-socket.js";
 import type { Authenticate, Identity } from "../ports/connection.js";
@@ -71,11 +72,43 @@ export class Logins {
     // A player can be moved before its slow client brings the ticket, which then needs only to resume.
     if (own?.state === "playing" && (hello.ticket === "" || !own.socket)) return own.attach(socket, hello.session);
     if (hello.ticket !== "") return this.router.redeem(socket, hello);
+    if (await this.resumeByKey(socket, hello)) return;
 
     if (hello.name !== "") this.checkName(hello.name);
     const { name, token, params } = hello;
     const identity = this.fit(await this.authenticate({ name, token, params, address: socket.connection.address }));
     while (socket.open && !(await this.attempt({ socket, hello, identity }))) await sleep(runtime.clock, RETRY_MS);
+  }
+
+  /** Leads a client to its session, wherever that lives on, without credentials. Returns false if it has ended. */
+  private async resumeByKey(socket: ClientSocket, hello: Hello): Promise<boolean> {
+    const { runtime, sessions } = this;
+    const { store, journal, redo } = this.storage;
+    const held = keyOf(hello.session);
+    if (!held) return false;
+    for (; socket.open; await sleep(runtime.clock, RETRY_MS)) {
+      const here = sessions.byCharacter.get(held.character);
+      if (here) {
+        if (here.state !== "playing" || !opens(held.key, here.online, runtime)) return false;
+        sessions.giveKey(here, held.key);
+        here.attach(socket, hello.session);
+        return true;
+      }
+      if (journal.stalled) throw new NinegridError("store_unavailable", "The store is away. Try again shortly.");
+      const key = playerKey(held.character);
+      const [row] = await store.read(TABLES.entities, [key]);
+      if (row?.owner && opens(held.key, onlineIn(row.value), runtime)) this.sendToOwner(socket, key, row);
+      else if (!redo.mending) return false;
+    }
+    return true;
+  }
+
+  /** Returns false while the record is in transit or awaits recovery. Throws if nobody will be able to recover it. */
+  private sendToOwner(socket: ClientSocket, key: string, row: Row): boolean {
+    const url = this.router.urlOf(row.owner);
+    if (url) socket.redirect(url);
+    else this.decode(key, row);
+    return url !== undefined;
   }
 
   private checkName(name: string): void {
@@ -119,12 +152,7 @@ export class Logins {
       store.read(TABLES.accounts, [identity.account]),
       store.read(TABLES.entities, [key]),
     ]);
-    if (row?.owner) {
-      const url = router.urlOf(row.owner);
-      if (url) socket.redirect(url);
-      else this.decode(key, row);
-      return url !== undefined;
-    }
+    if (row?.owner) return this.sendToOwner(socket, key, row);
     if (redo.mending) {
       // The record may be older than a login or a logout that another shard has yet to write again.
       while (socket.open && redo.mending) await sleep(runtime.clock, RETRY_MS);
@@ -186,7 +214,8 @@ export class Logins {
     const isNew = record === undefined || record.isNew === true;
     // A client that comes back keeps its login's name, so that it is still known if this welcome is lost too.
     const login = loginOf(hello.session).slice(0, LONGEST_LOGIN_NAME) || runtime.secret();
-    const online: Online = { account: identity.account, login };
+    const resumeKey = runtime.secret();
+    const online: Online = { account: identity.account, login, keyDigest: runtime.digest(resumeKey) };
     const offline = { ...snapshotOf(entity), isNew: isNew || undefined };
     const steps: Step[] = [
       { op: "expectStamp", table: TABLES.entities, key, stamp: row?.stamp ?? "" },
@@ -220,6 +249,7 @@ export class Logins {
       throw error;
     }
     const session = sessions.open(entity, online);
+    sessions.giveKey(session, resumeKey);
     session.attach(socket, hello.session);
     runtime.report({ type: "login", data: { ...who(entity, online), isNew } });
     sessions.entered.emit(session);

@@ -16,9 +16,6 @@ import { who } from "../ports/webhook-events.js";
 import { CallQueue, SETTLE_MS } from "./call-queue.js";
 import { applyControl } from "./controls.js";
 
-/** A token is the login's name and a secret. The secret changes whenever the memory of the calls is lost. */
-export const loginOf = (token: string): string => token.split(" ")[0];
-
 /** The handler of a `$` command. */
 export type BuiltInCommand = (session: Session, args: Record<string, unknown>) => unknown;
 
@@ -36,7 +33,7 @@ export interface SessionRegistry {
 export class Session {
   readonly viewer: Viewer;
   readonly calls: CallQueue;
-  readonly token: string;
+  token: string;
   socket: ClientSocket | undefined = undefined;
   state: "playing" | "closing" | "gone" = "playing";
   inputSequence = 0;

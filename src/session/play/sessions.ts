@@ -3,6 +3,7 @@ import type { Online } from "../../persistence/records/entity-record.js";
 import type { OwnedRecords } from "../../persistence/records/owned-records.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import type { Runtime } from "../ports/runtime.js";
+import { keyOf, withKey } from "./resume-key.js";
 import { type BuiltInCommand, Session, type SessionRegistry } from "./session.js";
 
 /** The shard's players, and the ways to look one up. */
@@ -30,6 +31,14 @@ export class Sessions implements SessionRegistry {
     this.byAccount.set(online.account, session);
     this.byToken.set(session.token, session);
     return session;
+  }
+
+  /** Puts the login's resume key in the session's token, unless it is there. */
+  giveKey(session: Session, key: string): void {
+    if (keyOf(session.token)) return;
+    this.byToken.delete(session.token);
+    session.token = withKey(session.token, key, session.entity.character);
+    this.byToken.set(session.token, session);
   }
 
   delete(session: Session): void {

@@ -44,6 +44,8 @@ export interface Runtime {
   random(): number;
   /** Unguessable text without whitespace, for tickets and sessions. */
   secret(): string;
+  /** Text by which a secret can be checked, but not found. */
+  digest(secret: string): string;
   /** Returns at once and never throws, so it is safe inside a tick. */
   report(event: WebhookEvent): void;
   /** For background work that is tried again later anyway. It never rejects, and logs all but an outage. */

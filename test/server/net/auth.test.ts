@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { exportJWK, generateKeyPair, type JWTPayload, SignJWT, UnsecuredJWT } from "jose";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { NinegridError } from "../../../src/game/errors.js";
 import { type ConfigInput, resolveConfig } from "../../../src/server/config/index.js";
 import { type AuthenticateHook, createAuthenticate, guestIdentity } from "../../../src/server/net/auth.js";
@@ -60,18 +60,44 @@ test("beyond loopback, guests must be switched on", async () => {
 test("keys come from a JWKS URL, whose outage is retryable", async () => {
   const { publicKey, privateKey } = await generateKeyPair("ES256");
   const keys = [{ ...(await exportJWK(publicKey)), kid: "one" }];
+  const logged: unknown[] = [];
   let status = 503;
   const http = createServer((_, response) => response.writeHead(status).end(JSON.stringify({ keys })));
   await once(http.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void http.close());
-  const enter = door({ auth: { jwksUrl: `http://127.0.0.1:${(http.address() as AddressInfo).port}` } });
+  const enter = door(
+    { auth: { jwksUrl: `http://127.0.0.1:${(http.address() as AddressInfo).port}` } },
+    undefined,
+    logged,
+  );
   const token = (kid: string) => new SignJWT(good).setProtectedHeader({ alg: "ES256", kid }).sign(privateKey);
 
   expect(await enter({ token: await token("one") })).toBe("auth_unavailable");
+  expect(await enter({ token: await token("one") })).toBe("auth_unavailable");
+  expect(logged.slice(1)).toEqual([[{ cause: "The answer had the status 503" }, expect.stringContaining("jwksUrl")]]);
   status = 200;
   expect(await enter({ token: await token("one") })).toMatchObject({ account: "ada" });
-  expect(await enter({ token: await token("two") })).toBe("unauthorized");
   expect(await enter({ token: await sign(good) })).toBe("unauthorized");
+
+  // A key that is newer than the last fetch is worth a retry, and one that a fresh fetch lacks is not.
+  keys.push({ ...keys[0], kid: "two" });
+  expect(await enter({ token: await token("two") })).toBe("auth_unavailable");
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.now() + 5001);
+  expect(await enter({ token: await token("two") })).toMatchObject({ account: "ada" });
+  vi.setSystemTime(Date.now() + 5001);
+  expect(await enter({ token: await token("three") })).toBe("unauthorized");
+});
+
+test.each([
+  [{}, ["without auth.issuer and auth.audience."]],
+  [{ issuer: "studio" }, ["without auth.audience."]],
+  [{ audience: "game" }, ["without auth.issuer."]],
+  [{ issuer: "studio", audience: "game" }, []],
+])("a JWKS URL with %j is warned of as it deserves", (given, warnings) => {
+  const logged: unknown[] = [];
+  door({ auth: { jwksUrl: "http://127.0.0.1/keys", ...given } }, undefined, logged);
+  expect(logged).toEqual(warnings.map((text) => [{}, expect.stringContaining(text)]));
 });
 
 test("the hook picks a character, but never a token holder's for a guest", async () => {
