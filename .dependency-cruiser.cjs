@@ -3,7 +3,7 @@
  * together, and so come before them all.
  */
 const ORDER = {
-  src: `cli > testing > server > shard > rooms > cluster > session > persistence > zone > client
+  src: `cli > testing > server > baking > shard > rooms > cluster > session > persistence > zone > navigation > client
     > level > movement > terrain > quadtree > aoi > protocol > game > base`,
   "src/cli": "bots",
   "src/server": "http > content > net > observe > config",
@@ -29,7 +29,20 @@ const files = (names) => `^src/(${names.join("|")})\\.ts$`;
 
 /** No socket, timer, clock, file or Math.random, so a whole cluster runs in one seeded test. biome.json bans the globals. */
 const PURE = [
-  folders(["shard", "rooms", "cluster", "session", "zone", "movement", "aoi", "quadtree", "protocol", "game", "base"]),
+  folders([
+    "shard",
+    "rooms",
+    "cluster",
+    "session",
+    "zone",
+    "navigation",
+    "movement",
+    "aoi",
+    "quadtree",
+    "protocol",
+    "game",
+    "base",
+  ]),
   "^src/persistence/(indexes/|records/|journal/|memory/|contract/(store|batch|places|listeners))",
 ];
 const PURE_PACKAGES = "node_modules/(@types/)?(flatbuffers|rbush|zod|fastest-levenshtein|p-limit|yocto-queue)/";

@@ -1,6 +1,8 @@
 import type { AddressInfo } from "node:net";
 import { hostname } from "node:os";
+import { join } from "node:path";
 import type { FastifyInstance } from "fastify";
+import { ThreadBaker } from "../baking/thread-baker.js";
 import type { Log } from "../base/log.js";
 import { checkOptions } from "../game/check.js";
 import type { AnyGame } from "../game/define-game.js";
@@ -55,7 +57,8 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
   const config = resolveConfig(merge(readEnvironment(process.env), toLayer(options.config)));
   const log = createLog(config);
   const authenticate = createAuthenticate(config, options.authenticate, log);
-  const zones = await loadZones(config);
+  const baker = new ThreadBaker(join(config.dataDir, "navmesh"));
+  const zones = await loadZones(config, baker);
   const terrains = Object.fromEntries(Object.entries(zones).map(([name, { terrain }]) => [name, terrain]));
 
   const { url, secret } = config.webhooks;
@@ -71,7 +74,7 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
   });
   const app = await buildApp({ config, terrains, log, running, admin: () => slot?.shard?.admin });
   const sockets: Sockets = new Sockets(app.server, config, (connection) => slot?.shard?.accept(connection));
-  const opened: Closable[] = [app, ...(webhooks ? [webhooks] : []), sockets];
+  const opened: Closable[] = [baker, app, ...(webhooks ? [webhooks] : []), sockets];
   let stop = (): void => {};
   const stopAsked = new Promise<void>((resolve) => {
     stop = resolve;

@@ -26,6 +26,7 @@ function followStore(parts: Parts): void {
     parts.membership.interrupted();
     owned.rewriteAll();
     parts.populator.rewriteAll();
+    parts.slots.rewriteAll();
     parts.doors.compareSoon();
     parts.recovery.auditSoon();
     parts.indexBuilder.rewound();
@@ -35,6 +36,7 @@ function followStore(parts: Parts): void {
   owned.lost.on((entity) => {
     runtime.log.error({ entity: entity.id }, "Another shard owns this entity's record, so the copy here is dropped");
     owned.forget(entity);
+    parts.slots.forget(entity);
     sessions.byId.get(entity.id)?.detach()?.close(new NinegridError("handed_off"));
     zoneOf(entity).remove(entity);
   });
@@ -64,7 +66,9 @@ function followPeers(parts: Parts): void {
 
 function followEntities(parts: Parts): void {
   const { placement, handoffs, transactions } = parts;
+  parts.ticker.ticked.on((zone) => parts.slots.tend(zone));
   parts.ticker.ticked.on((zone) => handoffs.run(zone));
+  parts.packer.unpacked.on((entity) => parts.slots.arrived(entity));
   parts.regions.replanned.on((entity) => placement.review(entity));
   transactions.summoned.on((entity) => {
     placement.review(entity);

@@ -18,6 +18,7 @@ import { Restorer } from "../cluster/recovery/restorer.js";
 import { Border, listenAtBorders } from "../cluster/regions/border.js";
 import { Populator } from "../cluster/regions/populator.js";
 import { Regions } from "../cluster/regions/regions.js";
+import { SpawnerSlots } from "../cluster/regions/spawner-slots.js";
 import { IndexBuilder } from "../persistence/indexes/index-builder.js";
 import { IndexQueries } from "../persistence/indexes/index-queries.js";
 import { RECORD_FORMAT } from "../persistence/records/entity-record.js";
@@ -42,6 +43,7 @@ export interface Parts extends Foundation {
   builds: Builds;
   regions: Regions;
   populator: Populator;
+  slots: SpawnerSlots;
   pins: Pins;
   tells: Tells;
   broadcasts: Broadcasts;
@@ -50,6 +52,7 @@ export interface Parts extends Foundation {
   doors: SharedDoors;
   transactions: Transactions;
   placement: Placement;
+  packer: Packer;
   inbox: HandoffInbox;
   outbox: HandoffOutbox;
   handoffs: Handoffs;
@@ -75,7 +78,8 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const membership = new Membership(runtime, storage, peers);
   const builds = new Builds(runtime, storage, peers);
   const regions = new Regions(runtime, storage, peers, borders);
-  const populator = new Populator(runtime.id, storage, commit, borders);
+  const slots = new SpawnerSlots(runtime, storage, peers, borders);
+  const populator = new Populator(runtime.id, storage, commit, borders, slots);
   listenAtBorders(peers, borders);
 
   const pins = new Pins<Gathering>(runtime.clock);
@@ -96,7 +100,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const placement = new Placement(journal, peers, builds, borders, zones, pins, askRooms);
   const packer = new Packer(runtime, owned, peers, builds, zones, borders, sessions, game.broadcasts, placement);
   const inbox = new HandoffInbox(runtime, storage, peers, zones, sessions, regions, packer, askRooms);
-  const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox);
+  const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox, slots);
   const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
 
   const recordRows = new RecordRows(store, journal, runtime.catalog, runtime.logic);
@@ -144,9 +148,11 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     builds,
     regions,
     populator,
+    slots,
     pins,
     ...game,
     placement,
+    packer,
     inbox,
     outbox,
     handoffs,

@@ -1,8 +1,10 @@
+import { ThreadBaker } from "../baking/thread-baker.js";
 import { openClient } from "../client/client.js";
 import type { Client, ConnectOptions } from "../client/contract/api.js";
 import { Levels } from "../client/control/level.js";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
+import type { Baker } from "../navigation/tile.js";
 import type { Store } from "../persistence/contract/store.js";
 import { type ConfigInput, loadZones, resolveConfig, shardSettingsOf } from "../server/config/index.js";
 import { guestIdentity } from "../server/net/auth.js";
@@ -19,6 +21,14 @@ import { VirtualClock } from "./virtual-clock.js";
 /** Longer than any deadline of the server or the SDK. */
 const SETTLE_MS = 120_000;
 const FLAT: ConfigInput["terrain"] = { type: "flat" };
+
+const thread = new ThreadBaker();
+/** Never leaves a tile for later, since real time would then decide on which tick a way is found. */
+const baker: Baker = {
+  backlog: 0,
+  bakeNow: (job) => thread.bakeNow(job),
+  bakeSoon: (job, done) => done(thread.bakeNow(job)),
+};
 
 export interface TestWorldOptions<G extends AnyGame> {
   logic?: Logic<G>;
@@ -140,7 +150,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
       game: build.game ?? game,
       logic: (build.logic ?? options.logic ?? {}) as unknown as Logic<AnyGame>,
       settings: shardSettingsOf(own),
-      zones: await loadZones(own),
+      zones: await loadZones(own, baker),
       authenticate: options.authenticate ?? (async ({ name }) => guestIdentity(name)),
     };
   }

@@ -7,6 +7,9 @@ import type { Collider } from "../movement/level/collider.js";
 import { Doors } from "../movement/level/doors.js";
 import { LevelPhysics } from "../movement/level/level-physics.js";
 import { ZonePhysics } from "../movement/zone-physics.js";
+import { Navigator } from "../navigation/navigator.js";
+import { Scenery } from "../navigation/scenery.js";
+import type { TileStore } from "../navigation/tile-store.js";
 import type { Terrain } from "../terrain/terrain.js";
 import { ZoneWorld } from "./api/world.js";
 import type { Target, World } from "./contract/api.js";
@@ -30,7 +33,9 @@ import { Areas } from "./simulate/areas.js";
 import { Doorways } from "./simulate/doorways.js";
 import { History } from "./simulate/history.js";
 import { MOST_CATCH_UP_MS, moveEntities } from "./simulate/move-phase.js";
+import { Paths } from "./simulate/paths.js";
 import { Projectiles } from "./simulate/projectiles.js";
+import { Spawners } from "./simulate/spawners.js";
 
 /** A handle has 20 bits on the wire. */
 const MOST_ENTITIES = 2 ** 20;
@@ -42,6 +47,7 @@ export interface ZoneMap {
   terrain: Terrain;
   level?: Level;
   collider: Collider;
+  tiles: TileStore;
   logic: ZoneLogic;
 }
 
@@ -75,6 +81,12 @@ function physicsOf({ settings, terrain, collider }: ZoneMap, doors: Doors, step:
     : new LevelPhysics(rules, terrain, holes, doors, step);
 }
 
+function navigatorOf({ settings, terrain, tiles }: ZoneMap, doors: Doors, physics: ZonePhysics): Navigator {
+  const { world, movement, holes, tickMs } = settings;
+  const layout = { world, walker: movement, ground: terrain.field, holes };
+  return new Navigator(new Scenery(layout, doors, physics), tiles, tickMs);
+}
+
 /** One shard's part of one zone: the entities that it runs, the ghosts that it sees, and their tick. */
 export class Zone implements EntityTable, EntityZone {
   readonly settings: ZoneSettings;
@@ -90,6 +102,8 @@ export class Zone implements EntityTable, EntityZone {
   readonly timers: Timers;
   readonly history: History;
   readonly projectiles: Projectiles = new Projectiles(this);
+  readonly paths: Paths = new Paths(this, () => navigatorOf(this.map, this.doors, this.physics));
+  readonly spawners: Spawners = new Spawners(this);
 
   readonly entities = new Map<number, ZoneEntity>();
   readonly players = new Set<ZoneEntity>();
@@ -151,13 +165,16 @@ export class Zone implements EntityTable, EntityZone {
     };
 
     this.host.deliver(this);
+    this.spawners.run();
     this.timers.fire();
     this.projectiles.run();
     if (!this.loading) this.hooks.run("tick", (logic, world) => logic.tick?.(world, dt));
     finished("logic");
     this.doorways.run();
+    this.paths.beginTick();
     moveEntities(this);
     this.movedTo = tick;
+    this.paths.announce();
     this.areas.run();
     finished("move");
     encodeChangedEntities(this);

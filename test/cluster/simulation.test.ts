@@ -19,6 +19,7 @@ const LEAST = {
   voyages: 3,
   roomVisits: 1,
   mishaps: 2,
+  arrivals: 4,
 };
 
 // Through the command, whose bundle runs twice as fast as modules that vitest has rewritten.

@@ -16,6 +16,7 @@ import { expectOpen } from "../peers/closed-inbox.js";
 import type { Peer } from "../peers/peer.js";
 import type { Peers } from "../peers/peers.js";
 import type { Borders } from "../regions/border.js";
+import type { SpawnerSlots } from "../regions/spawner-slots.js";
 import { type Handoff, inboxOf, REPOSTED } from "./handoff.js";
 import type { HandoffInbox } from "./inbox.js";
 import type { PackedEntity } from "./packed-entity.js";
@@ -45,6 +46,7 @@ export class HandoffOutbox {
     private readonly sessions: Pick<Sessions, "byId">,
     private readonly packer: Pick<Packer, "pack">,
     private readonly inbox: Pick<HandoffInbox, "admit">,
+    private readonly slots: Pick<SpawnerSlots, "handOver">,
   ) {}
 
   get busy(): boolean {
@@ -104,9 +106,10 @@ export class HandoffOutbox {
     destinationOf: (entity: ZoneEntity) => Destination | undefined,
   ): { packed: PackedEntity[]; steps: Step[] } {
     const packed = entities.map((entity) => this.packer.pack(entity, destinationOf(entity), to));
-    const steps = entities.flatMap((entity, index) =>
-      this.storage.owned.handOver(entity, packed[index].snapshot, to?.id ?? this.shard),
-    );
+    const steps = entities.flatMap((entity, index) => [
+      ...this.storage.owned.handOver(entity, packed[index].snapshot, to?.id ?? this.shard),
+      ...this.slots.handOver(entity, to?.id ?? this.shard),
+    ]);
     return { packed, steps };
   }
 

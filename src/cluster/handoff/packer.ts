@@ -1,3 +1,4 @@
+import { Signal } from "../../base/signal.js";
 import type { OwnedRecords } from "../../persistence/records/owned-records.js";
 import type { Session } from "../../session/play/session.js";
 import type { Sessions } from "../../session/play/sessions.js";
@@ -22,6 +23,9 @@ const SETTLING_TICKS = 2;
 
 /** Turns a live entity, with its session, into plain data, and back. */
 export class Packer {
+  /** This shard has begun to run the entity, and no hook has seen it yet. */
+  readonly unpacked = new Signal<[entity: ZoneEntity]>();
+
   constructor(
     private readonly runtime: Pick<Runtime, "id" | "catalog">,
     private readonly owned: Pick<OwnedRecords, "own">,
@@ -85,6 +89,7 @@ export class Packer {
     if (entity.persistent) this.owned.own(entity, true, session?.online);
     if (session) this.unpackSession(entity, session);
     this.placement.review(entity);
+    this.unpacked.emit(entity);
     if (from && isThere) zone.hooks.transferred(entity, from);
     return entity;
   }

@@ -4,7 +4,10 @@ import type { Row, Step } from "../../persistence/contract/store.js";
 import type { Commit } from "../../persistence/records/commit.js";
 import { encodeRecord, parseVersioned } from "../../persistence/records/entity-record.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
+import { type Spawner, spawnerSchema } from "../../zone/simulate/spawners.js";
+import type { Zone } from "../../zone/zone.js";
 import type { Border, Borders } from "./border.js";
+import type { SpawnerSlots } from "./spawner-slots.js";
 
 const marksOf = (zone: string): string => `regions:${zone}`;
 
@@ -13,22 +16,29 @@ interface Mark {
   area: Area;
   /** The latest generation that `populate` has run for; 0 if it never has. */
   generation: number;
+  /** What that run declared, for whichever shard has the region later. */
+  spawners?: Spawner[];
 }
 
 const corner = z.object({ x: z.number(), z: z.number() });
-const markSchema = z.object({ area: z.object({ min: corner, max: corner }), generation: z.number() });
+const markSchema = z.object({
+  area: z.object({ min: corner, max: corner }),
+  generation: z.number(),
+  spawners: z.array(spawnerSchema).optional(),
+});
 const markIn = (key: string, row: Row): Mark => parseVersioned(`region ${key}`, row.value, markSchema);
 
 /** Runs the game's `populate` for this shard's regions that start without live state. */
 export class Populator {
-  /** Per zone and region, the generation that is known to be populated. */
-  private readonly loaded = new Map<string, Map<number, number>>();
+  /** Per zone and region, the mark of the generation that is known to be populated. */
+  private readonly loaded = new Map<string, Map<number, Mark>>();
 
   constructor(
     private readonly shard: string,
     private readonly storage: Pick<ShardStorage, "store" | "journal">,
     private readonly commit: Commit,
     private readonly borders: Borders,
+    private readonly slots: Pick<SpawnerSlots, "keep">,
   ) {}
 
   get complete(): boolean {
@@ -51,25 +61,32 @@ export class Populator {
       const earlier = [...rows].filter(([key]) => !current.has(key)).map(([key, row]) => markIn(key, row));
       await Promise.all(regions.map((region) => this.load(border, region, rows, earlier)));
     }
+    await this.slots.keep(this.spawners());
   }
 
   /** The store may have lost marks whose entities are about to be written again. */
   rewriteAll(): void {
     for (const border of this.borders.values()) {
-      for (const [region, generation] of this.loadedOf(border))
-        this.storage.journal.append([markStep(border, { area: border.grid.area(region), generation }, "")]);
+      for (const mark of this.loadedOf(border).values()) this.storage.journal.append([markStep(border, mark, "")]);
     }
   }
 
-  private loadedOf({ zone }: Border): Map<number, number> {
-    const loaded = this.loaded.get(zone.name) ?? new Map<number, number>();
+  /** Those that this shard's regions have declared. */
+  private spawners(): Map<Zone, Spawner[]> {
+    const of = (border: Border): Spawner[] =>
+      [...border.hosting].flatMap((region) => this.loadedOf(border).get(region)?.spawners ?? []);
+    return new Map([...this.borders.values()].map((border) => [border.zone, of(border)]));
+  }
+
+  private loadedOf({ zone }: Border): Map<number, Mark> {
+    const loaded = this.loaded.get(zone.name) ?? new Map<number, Mark>();
     this.loaded.set(zone.name, loaded);
     return loaded;
   }
 
   private unloaded(border: Border): number[] {
     const loaded = this.loadedOf(border);
-    return [...border.hosting].filter((region) => loaded.get(region) !== border.generationOf(region));
+    return [...border.hosting].filter((region) => loaded.get(region)?.generation !== border.generationOf(region));
   }
 
   /** Claims the region's row, runs the hook, then stores the mark together with what the hook did. */
@@ -79,7 +96,8 @@ export class Populator {
     const generation = border.generationOf(region);
     const row = rows.get(keyOf(area));
     const mark: Mark = row ? markIn(keyOf(area), row) : { area, generation: 0 };
-    if (mark.generation !== generation) {
+    const loaded: Mark = mark.generation === generation ? mark : { area, generation };
+    if (loaded !== mark) {
       const claim: Step[] = [
         { op: "expectStamp", table: marksOf(border.zone.name), key: keyOf(area), stamp: row?.stamp ?? "" },
         markStep(border, mark, this.shard),
@@ -88,19 +106,21 @@ export class Populator {
       if (!(await journal.commit(claim))) return;
       const isNew =
         mark.generation === 0 && !earlier.some((other) => other.generation > 0 && overlap(other.area, area));
-      await (this.populate(border, region, generation, isNew) ?? journal.commit([markStep(border, mark, "")]));
+      await (this.populate(border, region, loaded, isNew) ?? journal.commit([markStep(border, mark, "")]));
     }
-    this.loadedOf(border).set(region, generation);
+    this.loadedOf(border).set(region, loaded);
   }
 
   /** Undefined if a first population failed. That is tried again at the next load, so none of it stays. */
-  private populate(border: Border, region: number, generation: number, isNew: boolean): Promise<boolean> | undefined {
+  private populate(border: Border, region: number, mark: Mark, isNew: boolean): Promise<boolean> | undefined {
     const { zone, grid } = border;
+    const { generation } = mark;
     try {
       const { spawned, stored } = this.commit.run([], () => {
-        const ran = zone.hooks.run("populate", (logic, world) => logic.populate?.(world, grid.area(region), { isNew }));
+        const { ran, spawners } = zone.spawners.populate(grid.area(region), isNew);
         if (!ran && isNew) throw new Error("The populate hook failed.");
-        this.commit.store(markStep(border, { area: grid.area(region), generation }, ""));
+        if (spawners.length > 0) mark.spawners = spawners;
+        this.commit.store(markStep(border, mark, ""));
       });
       for (const entity of spawned)
         if (!entity.persistent) entity.store({ origin: { region: `${zone.name} ${region}`, generation } });

@@ -55,6 +55,7 @@ export class HostedRoom implements RoomLink {
     this.name = record.name;
     this.zone = new Zone(record.id, map, zoneHost, this);
     for (const name of record.openDoors ?? []) this.zone.doors.set(name, false);
+    this.zone.spawners.keep(record.spawners ?? [], false);
   }
 
   get logic(): RoomLogic {

@@ -72,11 +72,11 @@ export class Hosting implements HostedRooms {
     this.directory.publish(room);
   }
 
-  populate({ zone }: HostedRoom, isNew: boolean): void {
+  populate({ zone, record }: HostedRoom, isNew: boolean): void {
     const { min, max } = zone.settings.world;
-    zone.hooks.run("populate", (logic, world) =>
-      logic.populate?.(world, { min: { ...min }, max: { ...max } }, { isNew }),
-    );
+    const { spawners } = zone.spawners.populate({ min: { ...min }, max: { ...max } }, isNew);
+    record.spawners = spawners.length > 0 ? spawners : undefined;
+    zone.spawners.keep(spawners, true);
   }
 
   close(room: HostedRoom): void {

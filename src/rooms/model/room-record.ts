@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Properties, RoomIdentity, RoomListing, RoomPlayer, RoomSettings } from "../../game/room-types.js";
 import type { Step } from "../../persistence/contract/store.js";
 import { encodeRecord, parseVersioned } from "../../persistence/records/entity-record.js";
+import { type Spawner, spawnerSchema } from "../../zone/simulate/spawners.js";
 import { listed } from "./properties.js";
 
 /** One row for each room, by name. Its owner is the room's host. */
@@ -40,6 +41,7 @@ export interface RoomRecord extends RoomIdentity {
   cache: RaisedEvent[];
   /** The names that `world.setSolid` has opened. */
   openDoors?: string[];
+  spawners?: Spawner[];
 }
 
 const properties = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]));
@@ -73,6 +75,7 @@ const recordSchema: z.ZodType<RoomRecord> = z.looseObject({
   ),
   cache: z.array(z.looseObject({ from: z.int(), name: z.string(), args: z.record(z.string(), z.unknown()) })),
   openDoors: z.array(z.string()).optional(),
+  spawners: z.array(spawnerSchema).optional(),
 });
 
 export function decodeRoom(name: string, text: string): RoomRecord {

@@ -1,7 +1,10 @@
+import { ThreadBaker } from "../../baking/thread-baker.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Area, Box } from "../../game/geometry.js";
 import { Collider } from "../../movement/level/collider.js";
 import { EVERYWHERE } from "../../movement/level/scenery.js";
+import type { Baker } from "../../navigation/tile.js";
+import { TileStore } from "../../navigation/tile-store.js";
 import type { ShardOptions } from "../../shard/options.js";
 import { loadTerrain } from "../../terrain/load.js";
 import { isLayer, type Layer, merge } from "./layers.js";
@@ -106,7 +109,7 @@ function refuse(where: string, problem: string): never {
 }
 
 /** Each zone's settings, terrain and level, `main` first. One at a time, so that their peaks of memory do not add up. */
-export async function loadZones(config: Config): Promise<ShardOptions["zones"]> {
+export async function loadZones(config: Config, baker: Baker = new ThreadBaker()): Promise<ShardOptions["zones"]> {
   const zones: ShardOptions["zones"] = {};
   for (const [name, { terrain, level: source, ...zone }] of zonesOf(config)) {
     const { aoi, movement } = zone;
@@ -116,8 +119,9 @@ export async function loadZones(config: Config): Promise<ShardOptions["zones"]> 
       checkWorld(`${prefixOf(name)}world, from ${source.file}`, world, aoi.chunkSize * config.cluster.regionChunks);
     const holes = terrain.type === "none" ? [EVERYWHERE] : (terrain.holes ?? []);
     const collider = new Collider(level, zone.obstacles);
+    const tiles = new TileStore(baker);
     const settings = { ...zone, world, holes, areas: [...zone.areas, ...(level ? areasOf(level) : [])] };
-    zones[name] = { settings, terrain: await loadTerrain(terrain, world, aoi.chunkSize), level, collider };
+    zones[name] = { settings, terrain: await loadTerrain(terrain, world, aoi.chunkSize), level, collider, tiles };
   }
   return zones;
 }

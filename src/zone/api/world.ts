@@ -2,7 +2,16 @@ import { checkOptions, misfit } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Place, Vec2, Vec3 } from "../../game/geometry.js";
 import type { Level, Marker } from "../../level/contract/level.js";
-import type { Audience, Filter, HitFilter, LaunchOptions, RayHit, SpawnOptions, Target } from "../contract/api.js";
+import type {
+  Audience,
+  Filter,
+  HitFilter,
+  LaunchOptions,
+  RayHit,
+  SpawnerOptions,
+  SpawnOptions,
+  Target,
+} from "../contract/api.js";
 import { checkPlace, checkVector, finite, idOf, label } from "../contract/checks.js";
 import type { Letter } from "../contract/letter.js";
 import type { Room, WorldRooms } from "../contract/room-api.js";
@@ -15,8 +24,10 @@ import type { Roster } from "../entities/roster.js";
 import type { Areas } from "../simulate/areas.js";
 import type { Doorways } from "../simulate/doorways.js";
 import { type EventZone, emit } from "../simulate/events.js";
+import type { Paths } from "../simulate/paths.js";
 import type { Projectiles } from "../simulate/projectiles.js";
 import { type HitZone, hitQuery, near, nearest, overlap, raycast } from "../simulate/queries.js";
+import type { Spawners } from "../simulate/spawners.js";
 
 const SPAWN_OPTIONS = ["position", "name", "yaw", "maxSpeed", "owner", "visibility", "size", "state"];
 const LAUNCH_OPTIONS = ["type", "from", "origin", "velocity", "seconds", "gravity", "radius", "compensate"];
@@ -35,6 +46,8 @@ type WorldZone = EntityZone &
     readonly roster: Pick<Roster, "of">;
     readonly areas: Pick<Areas, "leaveAll">;
     readonly doorways: Pick<Doorways, "setSolid">;
+    readonly paths: Pick<Paths, "findPath" | "randomPoint">;
+    readonly spawners: Pick<Spawners, "declare">;
     readonly projectiles: Pick<Projectiles, "launch">;
     rooms(): WorldRooms;
     transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
@@ -93,6 +106,22 @@ export class ZoneWorld {
 
   setSolid(name: string, solid: boolean): void {
     this.#zone.doorways.setSolid(name, solid);
+  }
+
+  findPath(from: Place, to: Place): Vec3[] | undefined {
+    checkPlace("findPath's start", from);
+    checkPlace("findPath's end", to);
+    return this.#zone.paths.findPath(from, to);
+  }
+
+  randomPoint(centre: Place, radius: number): Vec3 | undefined {
+    checkPlace("centre", centre);
+    const point = this.#zone.paths.randomPoint(centre, finite("radius", radius, 0), true);
+    return point === "none" ? undefined : point;
+  }
+
+  spawner(key: string, options: SpawnerOptions<string, unknown>): void {
+    this.#zone.spawners.declare(key, options);
   }
 
   spawn(type: string, options: SpawnOptions<unknown>): ExposedEntity {

@@ -31,13 +31,15 @@ export interface Entity<G extends AnyGame = AnyGame, T extends EntityType<G> = E
   readonly name: string;
   /** A player's key in the store, and the address for `world.send`. Empty for other entities. */
   readonly character: string;
-  /** A copy; move the entity with `teleport` or `setVelocity`. */
+  /** A copy; move the entity with `teleport`, `setVelocity` or `moveTo`. */
   readonly position: Readonly<Vec3>;
   readonly velocity: Readonly<Vec3>;
   readonly state: StateOf<G, T>;
   /** A read-only copy of an entity that another shard runs. Use `world.tell` or `world.transact` to change it. */
   readonly isGhost: boolean;
   readonly groups: readonly string[];
+  /** The position of the spawner that made it. */
+  readonly home: Readonly<Vec3> | undefined;
   yaw: number;
   maxSpeed: number;
   /** "idle" and "move" follow the velocity. One of the game's own stays until either of those is assigned. */
@@ -48,6 +50,12 @@ export interface Entity<G extends AnyGame = AnyGame, T extends EntityType<G> = E
   size: Readonly<HitSize>;
   teleport(to: Place): void;
   setVelocity(velocity: Place): void;
+  /**
+   * Walks it to a position or after an entity, until `logic.arrived`. The goal travels and is stored with it. Another
+   * goal, `stop`, `setVelocity` or its client's next input ends it without a word.
+   */
+  moveTo(target: Place | Target, options?: MoveOptions): void;
+  stop(): void;
   /** Overrides every other rule for one viewer, at any distance. `undefined` removes the override. */
   setVisibleTo(viewer: Target, visible: boolean | undefined): void;
   /** Members who joined with `seeEachOther` see one another anywhere in the zone. Membership is stored. */
@@ -76,6 +84,25 @@ export interface SpawnOptions<State> {
   owner?: Target;
   visibility?: Visibility;
   size?: HitSize;
+  state?: Partial<State>;
+}
+
+export interface MoveOptions {
+  /** Metres per second; by default its `maxSpeed`. */
+  speed?: number;
+  /** Metres from the target that count as there; by default 0 for a position and 1.5 for an entity. */
+  within?: number;
+}
+
+export interface SpawnerOptions<T extends string, State> {
+  type: T;
+  position: Place;
+  /** Creatures appear at random within this many metres; by default 0. */
+  radius?: number;
+  /** By default 1. */
+  count?: number;
+  /** From a despawn to its replacement; by default 0. */
+  respawnSeconds?: number;
   state?: Partial<State>;
 }
 
@@ -148,9 +175,15 @@ export interface World<G extends AnyGame = AnyGame> {
   floorAt(point: Vec3): number | undefined;
   /** Opens or shuts a named obstacle, node or object, on every shard or in this room alone. It is stored. */
   setSolid(name: string, solid: boolean): void;
+  /** The corners of a way that can be walked, with its start and end; undefined if there is no whole way. */
+  findPath(from: Place, to: Place): Vec3[] | undefined;
+  /** A point within `radius` that can be walked to from the centre; undefined if nothing can stand there. */
+  randomPoint(centre: Place, radius: number): Vec3 | undefined;
 
   spawn<T extends Exclude<EntityType<G>, "player">>(type: T, options: SpawnOptions<StateOf<G, T>>): Entity<G, T>;
   despawn(entity: Target): void;
+  /** In `populate`. Keeps `count` creatures alive and never more, wherever they go. A zone has one for each `key`. */
+  spawner<T extends Exclude<EntityType<G>, "player">>(key: string, options: SpawnerOptions<T, StateOf<G, T>>): void;
   /** Ghosts included. */
   get(id: number): AnyEntity<G> | undefined;
   get<T extends EntityType<G>>(id: number, type: T): Entity<G, T> | undefined;

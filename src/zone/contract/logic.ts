@@ -46,6 +46,8 @@ export interface ZoneLogic<G extends AnyGame = AnyGame> {
   visibleTo?(world: World<G>, entity: AnyEntity<G>, viewer: Player<G>): boolean;
   enterArea?(world: World<G>, entity: AnyEntity<G>, area: string): void;
   leaveArea?(world: World<G>, entity: AnyEntity<G>, area: string): void;
+  /** A `moveTo` has ended. `reached` is false if there was no way, or its target was lost. */
+  arrived?(world: World<G>, entity: AnyEntity<G>, info: { reached: boolean }): void;
   hit?(world: World<G>, hit: ProjectileHit<G>): void;
   /** Whether a player may learn if a character is online, and where. Without it, anyone may. */
   mayFind?(world: World<G>, asker: Player<G>, character: string): Eventually<boolean>;
@@ -99,6 +101,7 @@ const ZONE_HOOKS: readonly (keyof ZoneLogic)[] = [
   "visibleTo",
   "enterArea",
   "leaveArea",
+  "arrived",
   "hit",
   "mayFind",
   "room",

@@ -35,6 +35,10 @@ export interface EntityZone extends TickState {
     cancel(entity: ZoneEntity, key: string): void;
     review(entity: ZoneEntity): void;
   };
+  readonly paths: {
+    moveTo(entity: ZoneEntity, target: Place | number, speed: number | undefined, within: number | undefined): void;
+    cancel(entity: ZoneEntity): void;
+  };
   readonly touched: ZoneEntity[];
   widestRadius: number;
   locate(entity: ZoneEntity): void;
@@ -57,6 +61,8 @@ export interface EntitySteering extends AckFields {
   ackDue: boolean;
   placed(): void;
   push(): void;
+  /** The game has walked it through this tick, in place of `run`. */
+  overrule(): void;
   run(tick: number): void;
 }
 

@@ -1,6 +1,6 @@
 import { checkOptions, invalid, misfit } from "../../game/check.js";
 import type { Place, Vec3 } from "../../game/geometry.js";
-import type { HitSize, Target, Visibility } from "../contract/api.js";
+import type { HitSize, MoveOptions, Target, Visibility } from "../contract/api.js";
 import { checkPlace, finite, idOf, label, speed } from "../contract/checks.js";
 import type { ZoneEntity } from "./entity.js";
 
@@ -49,6 +49,15 @@ export class ExposedEntity {
   }
   get groups(): string[] {
     return [...(this.#entity.memberships?.keys() ?? [])];
+  }
+
+  get home(): Vec3 | undefined {
+    const position = this.#entity.stored.spawner?.position;
+    return position && { x: position[0], y: position[1], z: position[2] };
+  }
+  /** A game that hangs a `home` of its own on an entity gets that back. */
+  set home(value: unknown) {
+    Object.defineProperty(this, "home", { value, writable: true, enumerable: true, configurable: true });
   }
 
   get yaw(): number {
@@ -130,6 +139,7 @@ export class ExposedEntity {
     checkPlace("setVelocity", velocity);
     const { x, y, z } = velocity;
     speed("setVelocity", Math.max(Math.abs(x), Math.abs(y ?? 0), Math.abs(z)));
+    entity.zone.paths.cancel(entity);
     const { body } = entity;
     body.vx = x;
     body.vz = z;
@@ -142,6 +152,21 @@ export class ExposedEntity {
     }
     entity.steering?.push();
     entity.touch();
+  }
+
+  moveTo(target: Place | Target, options: MoveOptions = {}): void {
+    const entity = this.#writable();
+    checkOptions("moveTo", options, ["speed", "within"]);
+    const { speed: pace, within } = options;
+    if (pace !== undefined && speed("moveTo's speed", finite("moveTo's speed", pace)) <= 0) {
+      throw invalid(`moveTo's speed must be above 0, got ${pace}.`);
+    }
+    if (within !== undefined) finite("moveTo's within", within, 0);
+    entity.zone.paths.moveTo(entity, placeOrId(target), pace, within);
+  }
+
+  stop(): void {
+    this.setVelocity({ x: 0, z: 0 });
   }
 
   setVisibleTo(viewer: Target, visible: boolean | undefined): void {
@@ -201,6 +226,16 @@ export class ExposedEntity {
       entity.memberships = withEntry(entity.memberships, group, seeEachOther);
     });
   }
+}
+
+function placeOrId(target: Place | Target): Place | number {
+  if (typeof target === "number") return idOf(target);
+  if (typeof target !== "object" || target === null || !("x" in target || "id" in target)) {
+    throw misfit("moveTo's target", "a position, an entity or its id", target);
+  }
+  if (!("x" in target)) return idOf(target);
+  checkPlace("moveTo's position", target);
+  return target;
 }
 
 /** Sets or removes an entry. An empty map becomes undefined, so that most entities carry none. */

@@ -8,6 +8,16 @@ export const named = z.record(z.string(), z.unknown());
 const timer = z.looseObject({ at: z.number(), name: z.string(), args: named, key: z.string() });
 export type Timer = z.infer<typeof timer>;
 
+/** What `moveTo` was asked. With `follow`, `to` is where that entity was last seen, if it ever was. */
+const goal = z.looseObject({
+  zone: z.string(),
+  to: triple.optional(),
+  follow: z.int().optional(),
+  speed: z.number().positive().optional(),
+  within: z.number().min(0),
+});
+export type Goal = z.infer<typeof goal>;
+
 const areas = z.array(z.string()).optional();
 
 /**
@@ -27,6 +37,9 @@ export const storedSchema = z.object({
   delivered: z.array(z.tuple([z.string(), z.number()])).optional(),
   /** The load of a region that spawned an entity which is not saved. A later load replaces it. */
   origin: z.custom<{ region: string; generation: number }>().optional(),
+  goal: goal.optional(),
+  /** The spawner that made it, and which of that spawner's creatures it is. */
+  spawner: z.looseObject({ zone: z.string(), key: z.string(), slot: z.int(), position: triple }).optional(),
 });
 export type Stored = Readonly<z.infer<typeof storedSchema>>;
 

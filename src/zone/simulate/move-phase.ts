@@ -4,6 +4,7 @@ import { asTick, type EntitySteering, type ZoneEntity } from "../entities/entity
 import type { EntityTable } from "../entities/entity-table.js";
 import type { Hooks } from "../entities/hooks.js";
 import type { Roster } from "../entities/roster.js";
+import type { Paths } from "./paths.js";
 
 /** After a longer stall, entities lose time instead of leaping. */
 export const MOST_CATCH_UP_MS = 1000;
@@ -11,6 +12,7 @@ export const MOST_CATCH_UP_MS = 1000;
 interface MoveZone extends TickState, Pick<EntityTable, "entities" | "movingGhosts"> {
   readonly roster: Pick<Roster, "types" | "of">;
   readonly physics: ZonePhysics;
+  readonly paths: Pick<Paths, "move">;
   readonly hooks: Pick<Hooks, "failed">;
 }
 
@@ -27,7 +29,9 @@ export function moveEntities(zone: MoveZone): void {
       const from = Math.max(entity.simulatedTo, earliest);
       const { x, y, z, yaw } = body;
       if (from < tick) asTick(entity).simulatedTo = tick;
-      if (steering) steer(zone, entity, steering, from, tick);
+      const { goal } = entity.stored;
+      if (goal) zone.paths.move(entity, goal, (Math.max(0, tick - from) * tickMs) / 1000);
+      else if (steering) steer(zone, entity, steering, from, tick);
       else if (from < tick && (body.vx !== 0 || body.vz !== 0 || body.vy !== 0 || (falls && !body.grounded))) {
         physics.advance(body, ((tick - from) * tickMs) / 1000);
       }

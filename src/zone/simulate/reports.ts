@@ -28,6 +28,7 @@ export class Reports {
 
   accept(report: Report): void {
     if (report.epoch !== this.entity.epoch) return;
+    this.entity.zone.paths.cancel(this.entity);
     if (this.queue.length >= MOST_QUEUED) this.queue.pop();
     this.queue.push(report);
   }

@@ -64,6 +64,7 @@ export class Steering implements EntitySteering {
 
   /** The input's time only says where to cut a span that is simulated once, so no claim can gain distance. */
   accept(given: Omit<TimedInput, "earlyMs">, now: number): void {
+    this.entity.zone.paths.cancel(this.entity);
     const { slots } = this;
     const index = Math.min(this.queued, MOST_QUEUED - 1);
     if (index === slots.length) slots.push(blankInput(given.fields));
@@ -86,6 +87,14 @@ export class Steering implements EntitySteering {
 
   push(): void {
     this.pushed = this.ackDue = true;
+  }
+
+  /** What still waits came before the game's order, so it counts as done. */
+  overrule(): void {
+    this.sequence = (this.reports?.queue ?? this.queue).at(-1)?.sequence ?? this.sequence;
+    this.queued = 0;
+    this.reports?.forget();
+    this.push();
   }
 
   /** Steps the body through one tick, in pieces cut at each input's time, just as the client predicts it. */

@@ -13,6 +13,8 @@ const items = t.list(t.string(), { max: 200 });
 const version = t.u32();
 /** The latest tell from each sending shard. A crash takes it back together with the tell's effect. */
 const heard = t.map(t.u32(), { max: 200 }).serverOnly();
+/** The version at which its latest goal ended. */
+const ended = t.u32().serverOnly();
 
 const gameOf = (newer: boolean) =>
   defineGame({
@@ -21,6 +23,8 @@ const gameOf = (newer: boolean) =>
       wolf: entity({ items, version, heard }, { persist: true }),
       bundle: entity({ items, version }, { persist: true }),
       moth: entity({ version }),
+      rat: entity({ version, ended }),
+      boar: entity({ version, ended }, { persist: true }),
     },
     commands: {
       jump: { args: { x: t.f32(), z: t.f32() } },
@@ -37,7 +41,7 @@ const gameOf = (newer: boolean) =>
 export const [game, newerGame] = [gameOf(false), gameOf(true)];
 
 export type Game = typeof game;
-export const TYPES = ["player", "wolf", "bundle", "moth"] as const;
+export const TYPES = ["player", "wolf", "bundle", "moth", "rat", "boar"] as const;
 
 /** What the game's own code noticed during one run. */
 export class Diary {
@@ -53,6 +57,7 @@ export class Diary {
   borderLoots = 0;
   borderTells = 0;
   restored = 0;
+  arrivals = 0;
 
   /** Each zone of each boot of a shard sends its own stream of tells. */
   streamOf(world: World<Game>) {
@@ -153,7 +158,7 @@ export function logicFor(diary: Diary, newer = false, doors: typeof DOORS = []):
       async trade(world, me, { other }) {
         const across = world.get(other)?.isGhost;
         const moved = await world.transact([me, other], (mine, theirs) => {
-          if (theirs.type === "moth" || theirs.type === "bundle") return false;
+          if (theirs.type !== "player" && theirs.type !== "wolf") return false;
           const [given, taken] = [mine.state.items.splice(0, 1), theirs.state.items.splice(0, 1)];
           mine.state.items.push(...taken);
           theirs.state.items.push(...given);

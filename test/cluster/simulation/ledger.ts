@@ -5,7 +5,7 @@ export interface StoredEntity {
   id: number;
   type: string;
   name: string;
-  state: { version: number; items: string[]; bound?: string };
+  state: { version: number; items?: string[]; bound?: string };
   zone: string;
   home?: { zone: string };
 }
@@ -72,7 +72,7 @@ export class Ledger {
     if (before?.owner && before.owner !== writer && !this.ended.has(before.owner))
       this.fault(`two writers: ${writer} wrote ${key}, which the live ${before.owner} owns`);
     if (step.op === "delete") {
-      if (before && before.type !== "bundle") this.fault(`lost: ${writer} deleted ${key}`);
+      if (before && !["bundle", "boar"].includes(before.type)) this.fault(`lost: ${writer} deleted ${key}`);
       this.records.delete(key);
       return;
     }
@@ -94,7 +94,7 @@ export class Ledger {
   /** A crash can come after any batch, so each must leave every item stored exactly once. */
   private countItems(writer: string) {
     const found = new Set<string>();
-    for (const items of [...[...this.records.values()].map(({ state }) => state.items), ...this.mail.values()]) {
+    for (const items of [...[...this.records.values()].map(({ state }) => state.items ?? []), ...this.mail.values()]) {
       for (const item of items) {
         if (item === "forged") this.fault(`leak: ${writer} stored an item from a transaction that threw`);
         if (found.has(item)) this.fault(`item: "${item}" is stored twice after a batch of ${writer}`);

@@ -5,6 +5,7 @@ import { withReplica } from "../replica.js";
 import { census, doorFaults, doubles, liveEntities, viewFaults } from "./checks.js";
 import { Faults, type Weather } from "./faults.js";
 import { CHUNK, DENS, Diary, DOORS, EDGE, game, logicFor, newerGame, REGION_CHUNKS, SPEED } from "./game.js";
+import { hunterFaults, withHunters } from "./hunters.js";
 import { Ledger } from "./ledger.js";
 import { Player } from "./player.js";
 
@@ -32,6 +33,11 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   const hysteresis = random() < 0.5 ? 0 : 2;
   const diary = new Diary();
   const doors = seed % 5 < 2 ? DOORS : [];
+  const hunts = seed % 5 === 3;
+  const logicOf = (newer: boolean) => {
+    const logic = logicFor(diary, newer, doors);
+    return hunts ? withHunters(logic, diary) : logic;
+  };
   const config = {
     world: { min: { x: -EDGE, z: -EDGE }, max: { x: EDGE, z: EDGE } },
     aoi: { chunkSize: CHUNK, hysteresis },
@@ -43,7 +49,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   const kit = await testWorld(game, {
     seed,
     shards: 0,
-    logic: logicFor(diary, false, doors),
+    logic: logicOf(false),
     allowErrors: true,
     network: { rttMs: random() * 150, jitterMs: random() * 60 },
     backend: { rttMs: random() * 20, jitterMs: random() * 20, lostMessages: random() * 0.15 },
@@ -59,7 +65,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   const rolls = seed % 3 === 0;
   const newer = {
     game: newerGame,
-    logic: logicFor(diary, true, doors),
+    logic: logicOf(true),
     config: { ...config, zones: { ...config.zones, cave: ISLE } },
   };
   const addShard = () => (rolls ? kit.addShard(newer) : kit.addShard());
@@ -77,7 +83,9 @@ export async function simulate(seed: number, options: RunOptions = {}) {
       (shard) => !older.includes(shard) && shard.running && shard.boot.shard.ready,
     );
     await kit.step();
-    if (weather !== "failover") faults.push(...doubles(await liveEntities(kit)));
+    if (weather === "failover") continue;
+    const live = await liveEntities(kit);
+    faults.push(...doubles(live), ...hunterFaults(live, false));
   }
 
   async function unsettled() {
@@ -96,6 +104,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     const missed = [...diary.told].filter(([key, count]) => key.includes("wolf") && diary.heard.get(key) !== count);
     return [
       ...doubles(live),
+      ...hunterFaults(live, hunts),
       ...(await doorFaults(kit, doors)),
       ...census("the world", live, PLAYERS),
       ...census("the store", stored, PLAYERS),
@@ -120,6 +129,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     if (next && kit.elapsed >= chaos.until) chaos.replace(next);
     for (const player of players) player.rest();
     await kit.step();
+    if (weather !== "failover") faults.push(...hunterFaults(await liveEntities(kit), false));
     if (kit.elapsed < chaos.until) continue;
     left = await unsettled();
     steady = left.length === 0 ? steady + 1 : 0;
@@ -136,7 +146,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
   for (const shard of kit.shards) shard.crash();
 
   const { revocations, playerHandoffs, npcHandoffs } = ledger;
-  const { borderTrades, borderLoots, borderTells, restored } = diary;
+  const { borderTrades, borderLoots, borderTells, restored, arrivals } = diary;
   const roomVisits = players.reduce((sum, player) => sum + player.roomVisits, 0);
   const counts = {
     playerHandoffs,
@@ -147,6 +157,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     borderLoots,
     borderTells,
     roomVisits,
+    arrivals,
     ...diary.accounts,
   };
   return { faults: [...new Set(faults)], story: chaos.story, counts, elapsed: kit.elapsed };

@@ -1,0 +1,128 @@
+import { NinegridError } from "../game/errors.js";
+import type { Vec2 } from "../game/geometry.js";
+import type { NavMesh } from "./nav-mesh.js";
+import type { Link, Polygon, Spot } from "./polygon.js";
+import type { Effort } from "./tile-store.js";
+import { Visits } from "./visits.js";
+
+/** Of open ground, about 30 square kilometres. */
+const MOST_POLYGONS = 200_000;
+/** Breaks ties towards the goal, so that open ground is crossed in a line. */
+const EAGERNESS = 1.001;
+/** A search that has gone on this long starts to look back from the goal, once for every few steps. */
+const STEPS_BEFORE_DOUBT = 256;
+const STEPS_PER_LOOK_BACK = 4;
+const VISITS_PER_STEP = 32;
+/** Keeps a point that lies on a link from dividing by zero. */
+const TINY = 1e-12;
+
+/** A* over polygons, which can be put aside when its effort runs out or a tile is missing, and taken up again. */
+export class Search {
+  private readonly id: number;
+  private readonly visits: Visits;
+  private steps = 0;
+  /** What the goal is joined to, until that meets the search. It shows a walled-in goal without searching the world. */
+  private behind: { seen: Set<Polygon>; next: Polygon[]; at: number } | "met" | undefined;
+
+  constructor(
+    private readonly mesh: NavMesh,
+    { polygon, x, z }: Spot,
+    private readonly goal: Vec2,
+    private readonly ends: readonly Polygon[],
+  ) {
+    this.id = mesh.lastSearch = polygon.search = ++mesh.searches;
+    this.visits = mesh.spareVisits ?? new Visits();
+    mesh.spareVisits = undefined;
+    polygon.visit = this.visits.add(polygon, undefined, 0, x, z, 0, 0);
+  }
+
+  /** The links that lead to the first of `ends` that it reaches; undefined if there is more to do. */
+  run(effort: Effort): Link[] | "none" | undefined {
+    const { mesh, visits } = this;
+    if (mesh.lastSearch !== this.id) this.markAgain(effort);
+    const last = this.explore(effort);
+    if (last === undefined) return undefined;
+    const links = last < 0 ? "none" : visits.linksTo(last);
+    if (visits.clear()) mesh.spareVisits = visits;
+    return links;
+  }
+
+  /** Other searches have written over its marks. */
+  private markAgain(effort: Effort): void {
+    const { polygons, count } = this.visits;
+    for (let visit = 0; visit < count; visit++) {
+      polygons[visit].search = this.id;
+      polygons[visit].visit = visit;
+    }
+    effort.steps -= count / VISITS_PER_STEP;
+    this.mesh.lastSearch = this.id;
+  }
+
+  /** The visit to an end, or -1. */
+  private explore(effort: Effort): number | undefined {
+    const { mesh, visits, ends } = this;
+    do {
+      const visit = visits.first;
+      if (visit < 0) return visit;
+      const polygon = visits.polygons[visit];
+      if (polygon.visit !== visit) {
+        visits.close();
+        continue;
+      }
+      if (ends.includes(polygon)) return visit;
+      const links = polygon.links ?? mesh.linksOf(polygon, effort);
+      if (!links) return undefined;
+      visits.close();
+      for (let at = 0; at < links.length; at++) this.cross(visit, links[at]);
+      if (++this.steps > MOST_POLYGONS) {
+        throw new NinegridError("limit_reached", `No way was found within ${MOST_POLYGONS} polygons of the navmesh.`);
+      }
+      const doubts = this.steps > STEPS_BEFORE_DOUBT && this.steps % STEPS_PER_LOOK_BACK === 0;
+      if (doubts && this.goalIsWalledIn(effort)) return -1;
+    } while (--effort.steps > 0);
+    return undefined;
+  }
+
+  /** Goes through a link at the point that makes the way on to the goal shortest. */
+  private cross(from: number, link: Link): void {
+    const { numbers } = this.visits;
+    const { to } = link;
+    const best = to.search === this.id ? numbers[4 * to.visit + 3] : Infinity;
+    if (best < 0 || (to.isDeadEnd && !this.ends.includes(to))) return;
+    const { leftX, leftZ } = link;
+    const dx = link.rightX - leftX;
+    const dz = link.rightZ - leftZ;
+    const fromX = numbers[4 * from] - leftX;
+    const fromZ = numbers[4 * from + 1] - leftZ;
+    const goalX = this.goal.x - leftX;
+    const goalZ = this.goal.z - leftZ;
+    const before = Math.abs(dx * fromZ - dz * fromX) + TINY;
+    const after = Math.abs(dx * goalZ - dz * goalX) + TINY;
+    const along = (fromX * after + goalX * before) * dx + (fromZ * after + goalZ * before) * dz;
+    const share = Math.max(0, Math.min(1, along / ((dx * dx + dz * dz + TINY) * (before + after))));
+    const x = share * dx;
+    const z = share * dz;
+    const walked = numbers[4 * from + 2] + Math.sqrt((x - fromX) * (x - fromX) + (z - fromZ) * (z - fromZ));
+    const total = walked + EAGERNESS * Math.sqrt((x - goalX) * (x - goalX) + (z - goalZ) * (z - goalZ));
+    if (total >= best) return;
+    to.search = this.id;
+    to.visit = this.visits.add(to, link, from, leftX + x, leftZ + z, walked, total);
+  }
+
+  private goalIsWalledIn(effort: Effort): boolean {
+    this.behind ??= { seen: new Set(this.ends), next: [...this.ends], at: 0 };
+    const { behind } = this;
+    if (behind === "met") return false;
+    const polygon = behind.next[behind.at];
+    if (!polygon) return true;
+    if (polygon.search === this.id) this.behind = "met";
+    const links = this.mesh.linksOf(polygon, effort);
+    if (!links) return false;
+    behind.at++;
+    for (const { to } of links) {
+      if (!behind.seen.has(to)) behind.next.push(to);
+      behind.seen.add(to);
+    }
+    return false;
+  }
+}

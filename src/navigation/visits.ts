@@ -1,0 +1,89 @@
+import type { Link, Polygon } from "./polygon.js";
+
+const FIRST_SIZE = 64;
+const MOST_KEPT = 8192;
+
+/**
+ * The polygons that one search has reached, numbered in order, with a queue of those that it has yet to leave. They lie
+ * in flat arrays that the next search uses again, since allocating them would be most of a search's cost.
+ */
+export class Visits {
+  count = 0;
+  readonly polygons: Polygon[] = [];
+  /** The link that led to each, and the visit that it came from. */
+  readonly links: (Link | undefined)[] = [];
+  readonly parents: number[] = [];
+  /** Four for each: the X and Z at which it was entered, the metres so far, and those with a guess at the rest. */
+  numbers = new Float64Array(4 * FIRST_SIZE);
+  /** A binary heap by that guess. */
+  private queue = new Int32Array(FIRST_SIZE);
+  private queued = 0;
+
+  /** The most promising one, or -1. */
+  get first(): number {
+    return this.queued > 0 ? this.queue[0] : -1;
+  }
+
+  /** Returns whether it is small enough to be worth keeping. */
+  clear(): boolean {
+    this.count = this.queued = 0;
+    return this.queue.length <= MOST_KEPT;
+  }
+
+  add(
+    polygon: Polygon,
+    link: Link | undefined,
+    parent: number,
+    x: number,
+    z: number,
+    walked: number,
+    total: number,
+  ): number {
+    if (this.count === this.queue.length) this.grow();
+    const { numbers, queue } = this;
+    const visit = this.count++;
+    this.polygons[visit] = polygon;
+    this.links[visit] = link;
+    this.parents[visit] = parent;
+    numbers[4 * visit] = x;
+    numbers[4 * visit + 1] = z;
+    numbers[4 * visit + 2] = walked;
+    numbers[4 * visit + 3] = total;
+    let at = this.queued++;
+    for (; at > 0 && numbers[4 * queue[(at - 1) >> 1] + 3] > total; at = (at - 1) >> 1)
+      queue[at] = queue[(at - 1) >> 1];
+    queue[at] = visit;
+    return visit;
+  }
+
+  /** Takes the first from the queue. No later way to its polygon counts as better. */
+  close(): void {
+    const { numbers, queue } = this;
+    numbers[4 * queue[0] + 3] = -1;
+    const queued = --this.queued;
+    const last = queue[queued];
+    const total = numbers[4 * last + 3];
+    let at = 0;
+    for (let child = 1; child < queued; child = 2 * at + 1) {
+      if (child + 1 < queued && numbers[4 * queue[child + 1] + 3] < numbers[4 * queue[child] + 3]) child++;
+      if (numbers[4 * queue[child] + 3] >= total) break;
+      queue[at] = queue[child];
+      at = child;
+    }
+    queue[at] = last;
+  }
+
+  linksTo(last: number): Link[] {
+    const links: Link[] = [];
+    for (let visit = last; visit > 0; visit = this.parents[visit]) links.push(this.links[visit] as Link);
+    return links.reverse();
+  }
+
+  private grow(): void {
+    const { numbers, queue } = this;
+    this.numbers = new Float64Array(2 * numbers.length);
+    this.queue = new Int32Array(2 * queue.length);
+    this.numbers.set(numbers);
+    this.queue.set(queue);
+  }
+}
