@@ -26,6 +26,11 @@ const FULL_RUN = [
   { workload: "field", players: 2000, logins: 2000 },
 ];
 
+if (process.argv[2] === "levels") {
+  process.argv.splice(2, 1);
+  await import("./levels.mjs");
+}
+
 function count(text) {
   if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
   return Number(text);
@@ -39,6 +44,7 @@ const namesFrom = (choices) => (text) => {
 
 const options = new Command("npm run bench --")
   .description("Measures the built package on Linux. With no choice of what to run, runs it all and updates docs/.")
+  .addHelpText("after", "\nnpm run bench -- levels measures finding the way instead.")
   .option("--workloads <names>", Object.keys(WORKLOADS).join(","), namesFrom(Object.keys(WORKLOADS)))
   .option("--targets <names>", TARGETS.join(","), namesFrom(TARGETS))
   .option("--players <counts>", "such as 700,7000", (text) => text.split(",").map(count))

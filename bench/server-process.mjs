@@ -7,7 +7,7 @@ import { Session } from "node:inspector/promises";
 /** Linux reports CPU time in hundredths of a second on every architecture. */
 const MS_PER_JIFFY = 10;
 
-/** Resolves once the server listens, with its `address`, its `pid`, and `ask` to run one of its handlers. */
+/** Resolves once the server listens, with its `address`, its `pid`, `ask` to run one of its handlers, and `stop`. */
 export async function startServer(file, settings, { nodeFlags }) {
   // Variables must not turn the defaults under test into something else.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("NINEGRID_"));
@@ -19,14 +19,15 @@ export async function startServer(file, settings, { nodeFlags }) {
   });
   process.on("exit", () => child.kill("SIGKILL"));
   child.on("exit", (code, signal) => {
-    throw new Error(`${file} ended with ${signal ?? code}.`);
+    if (!child.killed) throw new Error(`${file} ended with ${signal ?? code}.`);
   });
+  const stop = () => child.kill() && once(child, "exit");
   const next = async () => (await once(child, "message"))[0];
   const ask = async (name, argument) => {
     child.send({ name, argument });
     return (await next()).answer;
   };
-  return { address: await next(), pid: child.pid, ask };
+  return { address: await next(), pid: child.pid, ask, stop };
 }
 
 /** User and kernel time of all threads. The fields are counted from the end of the program's name. */
