@@ -130,7 +130,7 @@ export class Device implements Platform {
         return backlog;
       },
       send,
-      sendProbed: send,
+      sendProbed: (frame, mark) => send(frame.slice(), mark),
       close: wire.end,
     };
 

@@ -8,6 +8,7 @@ const CLOSE_NORMAL = 1000;
 const CLOSE_TOO_BIG = 1009;
 const CLOSE_CODED = 4000;
 const FINAL_BINARY = 0x82;
+const FINAL_PING = 0x89;
 const LONGEST_HEADER = 10;
 
 /** `ws` closes on a bad frame before it reports the error, so this is the only place left to say why. */
@@ -60,10 +61,14 @@ export class SocketConnection implements Connection {
   /** The probe is a WebSocket ping, which every client answers unasked. It shares the frame's system call. */
   sendProbed(frame: Uint8Array, mark: number): void {
     if (this.socket.readyState !== WebSocket.OPEN) return;
-    this.stream.cork();
-    this.socket.send(frame);
-    this.socket.ping(String(mark));
-    this.stream.uncork();
+    const payload = String(mark);
+    const pingAt = LONGEST_HEADER + frame.length;
+    const bytes = Buffer.allocUnsafe(pingAt + 2 + payload.length);
+    bytes.set(frame, LONGEST_HEADER);
+    bytes[pingAt] = FINAL_PING;
+    bytes[pingAt + 1] = bytes.write(payload, pingAt + 2, "latin1");
+    const { length } = withHeader(bytes.subarray(LONGEST_HEADER, pingAt));
+    this.stream.write(bytes.subarray(pingAt - length));
   }
 
   close(code: ErrorCode): void {

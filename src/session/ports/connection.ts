@@ -12,7 +12,7 @@ export interface Connection {
    * If `backlog` is 0 afterwards, the shard may write over the frame.
    */
   sendInPlace?(frame: Uint8Array): void;
-  /** Like `send`, and then a probe, which the client's end echoes once it has read that far. */
+  /** Like `send`, and then a probe, which the client's end echoes once it has read that far. It copies `frame`. */
   sendProbed?(frame: Uint8Array, mark: number): void;
   /** Ends the socket after what was sent. The shard has already sent the goodbye frame. */
   close(code: ErrorCode): void;

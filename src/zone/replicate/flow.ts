@@ -1,6 +1,8 @@
-/** A probe is due once the time since the last, times the bytes since, is this much: every 4 s at 1 kB/s. */
+/** A probe is due once the time since the last, times the bytes since, is this much: every 2 s at 4 kB/s. */
 const PROBE_BYTE_MS = 16_000_000;
 const PROBE_GAP_MS = 600;
+/** Less than this is no burden to any link, and an echo costs about as much CPU as a frame. */
+const PROBE_BYTES = 8000;
 const SLOW_PROBE_GAP_MS = 100;
 const MOST_PROBES = 64;
 /** A link is slow once a probe is this late, and its lateness times the bytes under way is `LATE_BYTE_MS`. */
@@ -14,9 +16,9 @@ const TIMING_MS = 10_000;
 const LONGEST_ROUND_TRIP_MS = 2000;
 /** A link that has taken everything for this long is no longer slow. */
 const RECOVERED_MS = 3000;
-/** A client that has said nothing for so long is probed, and then counts as silent. */
-const QUIET_MS = 3000;
-const SILENT_MS = 5400;
+/** A client that has said nothing for so long is silent. It is probed a round trip and `GRACE_MS` before that. */
+const SILENT_MS = 5600;
+const GRACE_MS = 1200;
 
 interface Probe {
   /** The bytes that were sent before it, which its echo repeats. */
@@ -83,12 +85,7 @@ export class Flow {
     const { now, probes } = this;
     this.sent += bytes;
     if (!this.emptying) this.filled = this.sent;
-    const gapMs = now - this.probedAt;
-    const due = this.slow
-      ? gapMs >= SLOW_PROBE_GAP_MS
-      : gapMs >= PROBE_GAP_MS &&
-        (gapMs * (this.sent - this.probed) >= PROBE_BYTE_MS || (now - this.heardAt >= QUIET_MS && probes.length === 0));
-    if (!due || probes.length >= MOST_PROBES) return undefined;
+    if (!this.probeDue || probes.length >= MOST_PROBES) return undefined;
     this.probedAt = now;
     this.probed = this.sent;
     const unhindered = this.arrived >= this.filled;
@@ -112,6 +109,15 @@ export class Flow {
     this.arrivals = [...this.recentArrivals(), { at: this.now, bytes: mark - this.arrived }];
     this.arrived = mark;
     this.heard();
+  }
+
+  private get probeDue(): boolean {
+    const gapMs = this.now - this.probedAt;
+    if (this.slow) return gapMs >= SLOW_PROBE_GAP_MS;
+    if (gapMs < PROBE_GAP_MS) return false;
+    const bytes = this.sent - this.probed;
+    if (bytes >= PROBE_BYTES && gapMs * bytes >= PROBE_BYTE_MS) return true;
+    return this.now - this.heardAt + (this.roundTripMs ?? 0) + GRACE_MS >= SILENT_MS && this.probes.length === 0;
   }
 
   private get emptying(): boolean {

@@ -120,7 +120,7 @@ export class Viewer implements EntityViewer {
     const { outlet } = this;
     const mark = this.flow.sending(frame.length);
     if (mark !== undefined && outlet?.sendProbed) {
-      outlet.sendProbed(frame.slice(), mark);
+      outlet.sendProbed(frame, mark);
       return false;
     }
     if (outlet?.sendInPlace && outlet.backlog === 0) {
