@@ -52,6 +52,9 @@ const options = new Command("npm run bench --")
   .option("--redis", "use Redis for one shard too")
   .option("--sleepers <count>", "add this many sleeping NPCs", count)
   .option("--logins <count>", "time this many more logins at once, instead of ticks", count)
+  .option("--records <counts>", "time an index on tables of these sizes, instead of ticks", (text) =>
+    text.split(",").map(count),
+  )
   .option("--runs <count>", "repeats of each measurement", count, 3)
   .option("--seconds <count>", "the measured window", count, 5)
   .option(
@@ -80,6 +83,11 @@ const targetsOf = (scenario) =>
 if (!existsSync(new URL("../dist/cli/bots/tally.js", import.meta.url))) {
   console.error("The benchmark measures the built package. Run npm run build first.");
   process.exit(1);
+}
+if (options.records) {
+  const { measureRecords } = await import("./records.mjs");
+  await measureRecords(options.records, redis && obtain("redis-server"));
+  process.exit();
 }
 // Colyseus needs Node 22, and all servers run on the same one.
 const node = Number.parseInt(process.versions.node, 10) >= 22 ? process.execPath : obtain("node-22");

@@ -55,7 +55,7 @@ export async function start(trial, world, tally) {
   };
 }
 
-async function startRedis({ redisProgram, folder }) {
+export async function startRedis({ redisProgram, folder }) {
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address();
