@@ -8,6 +8,7 @@ import { until } from "../support/until.js";
 import { config } from "./game.js";
 import { released } from "./release.js";
 
+const [oldRoot, oldServer] = [released("ninegrid"), released("ninegrid/server")];
 const gameOf = ({ defineGame, entity }, score) => defineGame({ entities: { player: entity({}) }, records: { score } });
 
 test.skipIf(!hasProgram("redis-server"))("what a released shard writes is never missing from an index", async () => {
@@ -25,7 +26,7 @@ test.skipIf(!hasProgram("redis-server"))("what a released shard writes is never 
   await Promise.all([ours.set("ada", 1), ours.set("bob", 2), ours.set("cy", 3)]);
   expect(await keys()).toEqual(["ada", "bob", "cy"]);
 
-  const old = await start(released("ninegrid/server").serve, gameOf(released("ninegrid"), fields));
+  const old = await start(oldServer.serve, gameOf(oldRoot, fields));
   await Promise.all([old.set("ada", 9), old.set("di", 0), old.records.delete("score", "bob")]);
   await expect(keys()).rejects.toMatchObject({ code: "index_building", retryable: true });
   await old.server.close();

@@ -77,6 +77,7 @@ export class EmbeddedIndexes implements StoreIndexes {
           count += KEYS_PER_TURN;
           range.start = Buffer.from(further);
           await nextTurn();
+          // Throws if the store was closed meanwhile.
           await this.#attempt(() => {});
         }
       } finally {

@@ -47,7 +47,7 @@ export class IndexBuilder {
   private readonly declared: Job[];
   private readonly running = new Map<string, Promise<void>>();
   /** A game without indexes looks only until it has found nothing to clear away. */
-  private watching = true;
+  private watching: boolean;
   private rewinds = 0;
 
   constructor(
@@ -58,6 +58,7 @@ export class IndexBuilder {
     private readonly liveCards: () => Promise<Map<string, IndexCard | undefined>>,
   ) {
     const types = [...rows.indexes];
+    this.watching = types.length > 0;
     this.declared = types.flatMap(([type, all]) => all.map((index) => ({ type, table: index.table, index })));
     this.card = Object.fromEntries(
       types.map(([type, all]) => [type, Object.fromEntries(all.map(({ table, signature }) => [table, signature]))]),

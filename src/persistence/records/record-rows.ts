@@ -58,9 +58,9 @@ export class RecordRows {
     return { ...place, stamp: "", owner: "", value: "", ...row, ...this.parse(type, key, row?.value) };
   }
 
-  /** The fields of a row that has already been read, or undefined if it holds no record. */
+  /** The fields of a row that has already been read, or undefined if there is none. */
   decode(type: string, key: string, row: Row | undefined): Fields | undefined {
-    return row?.value ? this.parse(type, key, row.value).fields : undefined;
+    return row && this.parse(type, key, row.value).fields;
   }
 
   /** A copy of the fields as they would be read back. Throws if one does not fit. */
