@@ -11,7 +11,7 @@ const ORDER = {
   "src/rooms": "api > joining > hosting > lobby > model",
   "src/cluster": "recovery > handoff > game > regions > peers",
   "src/session": "entry > play > ports",
-  "src/persistence": "indexes > records > journal > redis > embedded > memory > contract",
+  "src/persistence": "shared > indexes > records > journal > redis > embedded > memory > contract",
   "src/zone": "api > replicate > simulate > entities > contract",
   "src/client": "rooms > terrain > content > control > view > net > contract",
   "src/level": "gltf > tiled > reading > contract",
@@ -43,9 +43,9 @@ const PURE = [
     "game",
     "base",
   ]),
-  "^src/persistence/(indexes/|records/|journal/|memory/|contract/(store|batch|places|listeners))",
+  "^src/persistence/(shared/|indexes/|records/|journal/|memory/|contract/(store|batch|places|listeners))",
 ];
-const PURE_PACKAGES = "node_modules/(@types/)?(flatbuffers|rbush|zod|fastest-levenshtein|p-limit|yocto-queue)/";
+const PURE_PACKAGES = "node_modules/(@types/)?(flatbuffers|rbush|zod|fastest-levenshtein|p-limit|yocto-queue|croner)/";
 const BROWSER = ["^src/client/", "^src/index\\.ts$"];
 /** What is neither our source nor a package is built into Node. */
 const OURS_OR_PACKAGE = "^src/|node_modules/";

@@ -38,6 +38,9 @@ export const BUILT_IN_COMMANDS = {
   $piece: { args: { level: t.string(), piece: t.u32() }, reply: { triangles: bytes } },
 };
 
+/** Up to when a schedule has been dealt with, in milliseconds on each clock that it may go by. */
+export const BUILT_IN_RECORDS = { $schedule: { world: t.f64(), unix: t.f64() } };
+
 export const BUILT_IN_EVENTS = {
   $projectile: {
     id: t.f64(),

@@ -1,4 +1,4 @@
-import { BUILT_IN_COMMANDS, BUILT_IN_EVENTS } from "./built-ins.js";
+import { BUILT_IN_COMMANDS, BUILT_IN_EVENTS, BUILT_IN_RECORDS } from "./built-ins.js";
 import { describe, invalid } from "./check.js";
 import type { AnyGame, CommandDeclaration } from "./define-game.js";
 import type { Fields } from "./fields.js";
@@ -82,7 +82,7 @@ export function catalogOf(game: AnyGame): Catalog {
     ),
     events: payloads("event", { ...game.events, ...BUILT_IN_EVENTS }),
     messages: payloads("message", { ...game.messages }),
-    records: payloads("record", { ...game.records }),
+    records: payloads("record", { ...game.records, ...BUILT_IN_RECORDS }),
     animations: ["idle", "move", ...(game.animations ?? [])],
     input: new Shape("input", game.movement?.input ?? {}),
     step: game.movement?.step,

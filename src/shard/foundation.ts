@@ -89,6 +89,6 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
   }));
   const zones = new LocalZones(new Map(maps.map((map) => [map.name, map])));
   const storage = { store, journal, redo, owned };
-  const [commit, sessions] = [new Commit(owned), new Sessions(runtime, owned)];
+  const [commit, sessions] = [new Commit(owned, journal), new Sessions(runtime, owned)];
   return { status, runtime, timers, worldClock, storage, commit, peers, zones, sessions, borders: new Map(), batching };
 }

@@ -69,6 +69,7 @@ function followEntities(parts: Parts): void {
   parts.ticker.ticked.on((zone) => parts.slots.tend(zone));
   parts.ticker.ticked.on((zone) => handoffs.run(zone));
   parts.packer.unpacked.on((entity) => parts.slots.arrived(entity));
+  parts.ticker.ticked.on((zone) => parts.schedules.ticked(zone));
   parts.regions.replanned.on((entity) => placement.review(entity));
   transactions.summoned.on((entity) => {
     placement.review(entity);
@@ -101,13 +102,15 @@ function followRooms({ rooms: { rows, hosting, moves }, tells, placement }: Part
 }
 
 function tidy(parts: Parts): void {
-  const { peers, rooms } = parts;
+  const { runtime, peers, rooms } = parts;
   if (peers.size > 0 || parts.membership.dead.length > 0) void parts.inbox.collect();
   peers.beat();
   if (parts.status.state === "serving") void parts.runtime.attempt(() => parts.indexBuilder.look());
   for (const { ghosts } of parts.borders.values()) ghosts.tidy();
   parts.sockets.sweep();
   parts.mailbox.poll();
+  if (peers.all().every(({ card }) => card.boot > runtime.boot))
+    void runtime.attempt(() => parts.shared.expiring.sweep());
   for (const part of [parts.handoffs, parts.pins, parts.tells, parts.broadcasts, rooms.directory]) part.tidy();
   rooms.moves.beat();
   rooms.hosting.beat();

@@ -2,6 +2,7 @@ import { Broadcasts } from "../cluster/game/broadcasts.js";
 import { MailSender } from "../cluster/game/mail-sender.js";
 import { Mailbox } from "../cluster/game/mailbox.js";
 import { Pins } from "../cluster/game/pins.js";
+import { Schedules } from "../cluster/game/schedules.js";
 import { SharedDoors } from "../cluster/game/shared-doors.js";
 import { Tells } from "../cluster/game/tells.js";
 import { type Gathering, Transactions } from "../cluster/game/transactions.js";
@@ -20,10 +21,7 @@ import { Populator } from "../cluster/regions/populator.js";
 import { Regions } from "../cluster/regions/regions.js";
 import { SpawnerSlots } from "../cluster/regions/spawner-slots.js";
 import { IndexBuilder } from "../persistence/indexes/index-builder.js";
-import { IndexQueries } from "../persistence/indexes/index-queries.js";
 import { RECORD_FORMAT } from "../persistence/records/entity-record.js";
-import { GameRecords } from "../persistence/records/game-records.js";
-import { RecordRows } from "../persistence/records/record-rows.js";
 import { worldRooms } from "../rooms/api/world-rooms.js";
 import { Logins } from "../session/entry/login.js";
 import { ClientSockets } from "../session/ports/client-sockets.js";
@@ -32,6 +30,7 @@ import { Zone } from "../zone/zone.js";
 import { type Foundation, layFoundation } from "./foundation.js";
 import { Heartbeat } from "./heartbeat.js";
 import type { ShardOptions } from "./options.js";
+import { type RecordParts, wireRecords } from "./record-wiring.js";
 import { type RoomParts, wireRooms } from "./room-wiring.js";
 import { ShardRouter } from "./router.js";
 import { Ticker } from "./ticker.js";
@@ -51,6 +50,8 @@ export interface Parts extends Foundation {
   mailbox: Mailbox;
   doors: SharedDoors;
   transactions: Transactions;
+  schedules: Schedules;
+  shared: RecordParts;
   placement: Placement;
   packer: Packer;
   inbox: HandoffInbox;
@@ -73,7 +74,7 @@ export interface Parts extends Foundation {
 export function wire(options: ShardOptions, revoked: () => void): Parts {
   const base = layFoundation(options, revoked);
   const { status, runtime, worldClock, storage, commit, peers, zones, sessions, borders } = base;
-  const { store, journal, owned } = storage;
+  const { journal, owned } = storage;
 
   const membership = new Membership(runtime, storage, peers);
   const builds = new Builds(runtime, storage, peers);
@@ -82,14 +83,17 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const populator = new Populator(runtime.id, storage, commit, borders, slots);
   listenAtBorders(peers, borders);
 
+  const shared = wireRecords(base, builds);
+  const { rows, locks, records } = shared;
   const pins = new Pins<Gathering>(runtime.clock);
   const game = {
     tells: new Tells(runtime, commit, peers, zones, sessions),
     broadcasts: new Broadcasts(runtime, peers, zones),
-    mailSender: new MailSender(runtime, storage, commit, peers, builds),
+    mailSender: new MailSender(runtime, storage, commit, shared.expiring, peers, builds),
     mailbox: new Mailbox(runtime, storage, commit, peers, sessions),
     doors: new SharedDoors(runtime, storage, commit, peers),
-    transactions: new Transactions(runtime, storage, commit, peers, zones, pins),
+    transactions: new Transactions(runtime, storage, commit, locks, builds, peers, zones, pins),
+    schedules: new Schedules(runtime, worldClock, commit, rows, locks, borders, populator, zones.maps),
   };
 
   // Rooms are built on handoffs, which ask them only later.
@@ -103,9 +107,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const outbox = new HandoffOutbox(runtime.id, storage, peers, borders, sessions, packer, inbox, slots);
   const handoffs = new Handoffs(runtime, peers, sessions, placement, outbox);
 
-  const recordRows = new RecordRows(store, journal, runtime.catalog, runtime.logic);
-  const indexBuilder = new IndexBuilder(runtime, storage, recordRows, () => membership.liveCards());
-  const records = new GameRecords(recordRows, journal, commit, new IndexQueries(storage, recordRows));
+  const indexBuilder = new IndexBuilder(runtime, storage, rows, () => membership.liveCards());
   const roomsOf = (zone: Zone): WorldRooms => worldRooms(rooms, zone);
   const zoneHost = new ShardZoneHost(runtime, commit, records, builds, borders, sessions, placement, game, roomsOf);
   const ticker = new Ticker(runtime);
@@ -158,5 +160,18 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     handoffs,
     recovery,
   };
-  return { ...base, ...cluster, indexBuilder, zoneHost, ticker, rooms, router, sockets, heartbeat, card, openZones };
+  return {
+    ...base,
+    ...cluster,
+    shared,
+    indexBuilder,
+    zoneHost,
+    ticker,
+    rooms,
+    router,
+    sockets,
+    heartbeat,
+    card,
+    openZones,
+  };
 }

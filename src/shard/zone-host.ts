@@ -10,14 +10,14 @@ import type { Borders } from "../cluster/regions/border.js";
 import type { Catalog } from "../game/catalog.js";
 import { NinegridError } from "../game/errors.js";
 import type { Commit } from "../persistence/records/commit.js";
-import type { GameRecords } from "../persistence/records/game-records.js";
+import type { GameRecords } from "../persistence/shared/game-records.js";
 import type { Sessions } from "../session/play/sessions.js";
 import type { Runtime } from "../session/ports/runtime.js";
 import type { Letter } from "../zone/contract/letter.js";
 import type { WorldRooms } from "../zone/contract/room-api.js";
 import type { ZoneEntity } from "../zone/entities/entity.js";
 import { asCluster } from "../zone/entities/entity.js";
-import { ZoneCounters } from "../zone/entities/host.js";
+import { type SendOptions, type TransactParts, ZoneCounters } from "../zone/entities/host.js";
 import type { Destination } from "../zone/entities/stored.js";
 import type { Zone, ZoneHost } from "../zone/zone.js";
 
@@ -82,12 +82,12 @@ export class ShardZoneHost implements ZoneHost {
       this.game.broadcasts.send({ ...scope, letter, except }, source);
   }
 
-  mail(character: string, letter: Letter, keep: boolean): Promise<boolean> {
-    return this.game.mailSender.send(character, letter, keep);
+  mail(character: string, letter: Letter, options: SendOptions): Promise<boolean> {
+    return this.game.mailSender.send(character, letter, options);
   }
 
-  transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
-    return this.game.transactions.transact(zone, ids, change);
+  transact<R>(zone: Zone, parts: TransactParts, change: (...parts: unknown[]) => R): Promise<R> {
+    return this.game.transactions.transact(zone, parts, change);
   }
 
   keepDoor(zone: string, name: string, solid: boolean): void {

@@ -22,7 +22,7 @@ import { asTick, type EntityZone, USUAL_SIZE, ZoneEntity } from "./entities/enti
 import type { EntityTable } from "./entities/entity-table.js";
 import { ExposedEntity } from "./entities/exposed-entity.js";
 import { Hooks } from "./entities/hooks.js";
-import type { HostServices, Phase, RoomLink } from "./entities/host.js";
+import type { HostServices, Phase, RoomLink, TransactParts } from "./entities/host.js";
 import { Roster } from "./entities/roster.js";
 import { Sight } from "./entities/sight.js";
 import { Timers } from "./entities/timers.js";
@@ -59,7 +59,7 @@ export interface ZoneHost extends HostServices {
   share(zone: Zone): void;
   /** An event for other shards' players: those of a zone, or of a group in any zone. */
   broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void;
-  transact<R>(zone: Zone, ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
+  transact<R>(zone: Zone, parts: TransactParts, change: (...parts: unknown[]) => R): Promise<R>;
   roomsOf(zone: Zone): WorldRooms;
   /** A door of a zone that is no room has changed here. */
   keepDoor(zone: string, name: string, solid: boolean): void;
@@ -260,8 +260,8 @@ export class Zone implements EntityTable, EntityZone {
     this.host.broadcast(group === undefined ? { zone: this.name } : { group }, letter, except, this);
   }
 
-  transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R> {
-    return this.host.transact(this, ids, change);
+  transact<R>(parts: TransactParts, change: (...parts: unknown[]) => R): Promise<R> {
+    return this.host.transact(this, parts, change);
   }
 
   keepDoor(name: string, solid: boolean): void {

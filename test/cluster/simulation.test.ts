@@ -20,6 +20,9 @@ const LEAST = {
   roomVisits: 1,
   mishaps: 2,
   arrivals: 4,
+  deposits: 2,
+  purchases: 1,
+  dawns: 2,
 };
 
 // Through the command, whose bundle runs twice as fast as modules that vitest has rewritten.

@@ -1,5 +1,6 @@
 import { SingleFlight } from "../../base/single-flight.js";
 import type { Row, Step } from "../../persistence/contract/store.js";
+import { CALM_MS } from "../../persistence/journal/redo-log.js";
 import type { Commit, WriteOutcome } from "../../persistence/records/commit.js";
 import { parseVersioned } from "../../persistence/records/entity-record.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
@@ -9,7 +10,7 @@ import type { Runtime } from "../../session/ports/runtime.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { zoneOf } from "../../zone/zone.js";
 import type { Peers } from "../peers/peers.js";
-import { type Mail, mailboxOf, mailSchema, redoNameOf } from "./mail-row.js";
+import { identityOf, type Mail, mailboxOf, mailSchema, redoNameOf } from "./mail-row.js";
 
 /** Every mailbox is read this often, which finds mail whose notice was lost and tries again what had to wait. */
 const POLL_MS = 8000;
@@ -18,8 +19,6 @@ const RETRY_MS = 1000;
 const DELIVERIES_PER_BATCH = 20;
 /** Of the mail that has failed before, only this much may fail again in one reading. */
 const MOST_FAILED_RETRIES = 20;
-/** Once the store has worked for this long after a delivery, neither a failover nor its sender can bring mail back. */
-const REMEMBERED_MS = 60_000;
 
 /**
  * Delivers stored mail to this shard's players. A piece is deleted together with the save of its effect, and the player
@@ -31,7 +30,6 @@ export class Mailbox {
   /** The keys of mail that could not be handled, least recently tried first. */
   private readonly waiting = new WeakMap<Session, Set<string>>();
   private polling: { characters: string[]; done: number; startedAt: number };
-  private troubledAt: number;
 
   constructor(
     private readonly runtime: Runtime,
@@ -40,7 +38,6 @@ export class Mailbox {
     peers: Pick<Peers, "on">,
     private readonly sessions: Pick<Sessions, "byCharacter">,
   ) {
-    this.troubledAt = runtime.clock.now();
     this.polling = { characters: [], done: 0, startedAt: Number.NEGATIVE_INFINITY };
     peers.on("mail", ({ character }) => this.check(character));
   }
@@ -57,9 +54,8 @@ export class Mailbox {
 
   /** On every beat: reads the next share of the mailboxes. */
   poll(): void {
-    const { journal, redo } = this.storage;
+    const { journal } = this.storage;
     const now = this.runtime.clock.now();
-    if (journal.stalled || redo.mending) this.troubledAt = now;
     if (journal.stalled || this.runtime.catalog.messages.list.length === 0) return;
     const { characters, done, startedAt } = this.polling;
     const share = (now - startedAt) / POLL_MS;
@@ -121,7 +117,8 @@ export class Mailbox {
       return undefined;
     }
     const delivered = entity.stored.delivered ?? [];
-    const isDue = (mail.login ?? online.login) === online.login && !delivered.some(([had]) => had === key);
+    const name = identityOf(key, mail);
+    const isDue = (mail.login ?? online.login) === online.login && !delivered.some(([had]) => had === name);
     const handler = isDue && hooks.understands(mail) ? hooks.handlerOf(entity, mail) : undefined;
     const about = { character, message: mail.name, zone: entity.zone.name };
     if (isDue && !handler) {
@@ -132,7 +129,7 @@ export class Mailbox {
       const { result, stored } = await this.commit.runHandler([entity], () => {
         this.commit.store(remove);
         this.commit.later(() => this.storage.redo.keep(redoNameOf(character, key), [remove]));
-        if (handler) entity.store({ delivered: [...delivered, [key, Math.floor(this.runtime.now())]] });
+        if (handler) entity.store({ delivered: [...delivered, [name, Math.floor(this.runtime.now())]] });
         return handler?.();
       });
       // A failure after the handler has waited for something can no longer be undone.
@@ -148,8 +145,8 @@ export class Mailbox {
 
   private forgetOldKeys(player: ZoneEntity, rows: Map<string, Row>): void {
     const { delivered } = player.stored;
-    if (!delivered || this.runtime.clock.now() - this.troubledAt < REMEMBERED_MS) return;
-    const since = this.runtime.now() - REMEMBERED_MS;
+    if (!delivered || !this.storage.redo.calm) return;
+    const since = this.runtime.now() - CALM_MS;
     const kept = delivered.filter(([key, at]) => at > since || rows.has(key));
     if (kept.length < delivered.length) player.store({ delivered: kept.length > 0 ? kept : undefined });
   }

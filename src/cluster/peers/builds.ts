@@ -43,8 +43,14 @@ export class Builds {
     return this.newestStored > this.own || this.peers.all().some(({ card }) => (card.build ?? Infinity) > this.own);
   }
 
+  /** A shard of the first release is running. It knows of no locks. */
+  get firstReleaseRuns(): boolean {
+    return this.peers.all().some(isFirstRelease);
+  }
+
+  /** One is running, or has been lately. */
   get besideFirstRelease(): boolean {
-    return [...this.peers.all(), ...this.recentlyDeparted()].some(isFirstRelease);
+    return this.firstReleaseRuns || this.recentlyDeparted().some(isFirstRelease);
   }
 
   peerLeft({ card }: Peer): void {

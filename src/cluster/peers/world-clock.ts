@@ -31,6 +31,10 @@ export class WorldClock {
     return this.clock.now() + this.offset;
   }
 
+  unixTime(worldMs: number): number {
+    return this.epoch + worldMs;
+  }
+
   mintId(): number {
     if (++this.minted >= IDS_PER_BOOT)
       throw new NinegridError("limit_reached", "This shard is out of ids. Restart it.");

@@ -44,6 +44,10 @@ export class Journal {
     return this.ended || (this.sentAt !== undefined && this.clock.now() - this.sentAt > STALLED_MS);
   }
 
+  get hasEnded(): boolean {
+    return this.ended;
+  }
+
   get idle(): boolean {
     return !this.running;
   }
@@ -62,9 +66,9 @@ export class Journal {
   }
 
   /** Waits for the outcome however long the store is away. */
-  commit(transaction: Transaction): Promise<boolean> {
+  commit(transaction: Transaction, joined = false): Promise<boolean> {
     return new Promise((resolve, reject) =>
-      this.append(transaction, (applied) => (applied === undefined ? reject(unavailable()) : resolve(applied))),
+      this.append(transaction, (applied) => (applied === undefined ? reject(unavailable()) : resolve(applied)), joined),
     );
   }
 

@@ -8,6 +8,11 @@ const KEPT_MS = 30_000;
 /** For this long after a failover the store may still be behind, so logins wait and a refused write means nothing. */
 const MENDING_MS = 5000;
 
+/** Batches come on every beat, so a longer gap is an outage, which may have been a failover. */
+const OUTAGE_MS = 1500;
+/** Once the store has worked for this long, no shard will repeat a write that was made before. */
+export const CALM_MS = 2 * KEPT_MS;
+
 export interface Redo {
   /** Appends the write to the journal again. That must be harmless if it was not lost. */
   repeat(): void;
@@ -25,15 +30,30 @@ export class RedoLog {
   /** By name, oldest first. Only the latest counts: an earlier logout must never be written over a later one. */
   private readonly recent = new Map<string, { at: number; redo: Redo }>();
   private due = false;
+  private batchAt: number;
+  private outageEndedAt = Number.NEGATIVE_INFINITY;
+  private readonly startedAt: number;
   private rewoundAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly journal: Pick<Journal, "append" | "flush">,
     private readonly clock: Clock,
-  ) {}
+  ) {
+    this.startedAt = this.batchAt = clock.now();
+  }
 
   get mending(): boolean {
     return this.clock.now() - this.rewoundAt < MENDING_MS;
+  }
+
+  /** Other shards may have writes to repeat, even if this one has lost none. */
+  get repairing(): boolean {
+    const now = this.clock.now();
+    return this.mending || now - this.batchAt > OUTAGE_MS || now - this.outageEndedAt < OUTAGE_MS;
+  }
+
+  get calm(): boolean {
+    return !this.repairing && this.clock.now() - Math.max(this.startedAt, this.outageEndedAt, this.rewoundAt) > CALM_MS;
   }
 
   keep(name: string, write: Transaction | Redo): void {
@@ -65,7 +85,10 @@ export class RedoLog {
   beforeBatch(): void {
     if (this.due) for (const { redo } of this.recent.values()) redo.repeat();
     this.due = false;
-    const since = this.clock.now() - KEPT_MS;
+    const now = this.clock.now();
+    if (now - this.batchAt > OUTAGE_MS) this.outageEndedAt = now;
+    this.batchAt = now;
+    const since = now - KEPT_MS;
     for (const [name, { at }] of this.recent) {
       if (at > since) break;
       this.recent.delete(name);

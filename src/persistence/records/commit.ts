@@ -3,6 +3,7 @@ import type { Effects } from "../../zone/entities/host.js";
 import { undoPoint } from "../../zone/entities/snapshot.js";
 import { zoneOf } from "../../zone/zone.js";
 import type { Step } from "../contract/store.js";
+import type { Journal } from "../journal/journal.js";
 import type { OwnedRecords } from "./owned-records.js";
 
 /** Whether the store took a transaction. It waits through an outage, and rejects only if the shard ends. */
@@ -22,6 +23,7 @@ class Draft {
   readonly entities = new Set<ZoneEntity>();
   readonly spawned: ZoneEntity[] = [];
   readonly steps: Step[] = [];
+  readonly riders: { steps: Step[]; settle(applied: WriteOutcome): void }[] = [];
   readonly effects: ((stored: WriteOutcome) => void)[] = [];
   readonly undos: ((error: unknown) => void)[] = [];
   readonly stored: WriteOutcome;
@@ -39,6 +41,7 @@ class Draft {
     for (const entity of inner.entities) this.entities.add(entity);
     for (const entity of inner.spawned) this.spawned.push(entity);
     for (const step of inner.steps) this.steps.push(step);
+    for (const rider of inner.riders) this.riders.push(rider);
     for (const effect of inner.effects) this.effects.push(effect);
     for (const undo of inner.undos) this.undos.push(undo);
     inner.settle(this.stored);
@@ -54,7 +57,10 @@ export class Commit implements Effects {
   /** Async handlers that have just returned, and may yet turn out to have thrown. */
   private readonly undecided = new Set<Draft>();
 
-  constructor(private readonly owned: OwnedRecords) {}
+  constructor(
+    private readonly owned: OwnedRecords,
+    private readonly journal: Pick<Journal, "commit">,
+  ) {}
 
   get running(): boolean {
     return this.draft !== undefined;
@@ -94,6 +100,14 @@ export class Commit implements Effects {
   /** Adds rows of the caller's own to the transaction of the code that is running. */
   store(...steps: Step[]): void {
     this.draft?.steps.push(...steps);
+  }
+
+  /** Likewise, for steps whose conditions may fail without failing the rest. Resolves to whether they held. */
+  storeIfAble(steps: Step[]): WriteOutcome {
+    return new Promise((settle, reject) => {
+      this.draft?.riders.push({ steps, settle });
+      this.ifUndone(reject);
+    });
   }
 
   willWrite(entity: ZoneEntity): void {
@@ -191,6 +205,7 @@ export class Commit implements Effects {
       for (const effect of draft.effects) effect(draft.stored);
     });
     draft.settle(this.owned.write([...draft.entities], draft.steps));
+    for (const { steps, settle } of draft.riders) settle(this.journal.commit(steps, true));
   }
 }
 

@@ -20,6 +20,7 @@ import type { EntityTable } from "../entities/entity-table.js";
 import type { ExposedEntity } from "../entities/exposed-entity.js";
 import type { Hooks } from "../entities/hooks.js";
 import type { HostServices, RoomLink, UntypedRecords } from "../entities/host.js";
+import { RecordRef, type SendOptions, type TransactParts } from "../entities/host.js";
 import type { Roster } from "../entities/roster.js";
 import type { Areas } from "../simulate/areas.js";
 import type { Doorways } from "../simulate/doorways.js";
@@ -50,7 +51,7 @@ type WorldZone = EntityZone &
     readonly spawners: Pick<Spawners, "declare">;
     readonly projectiles: Pick<Projectiles, "launch">;
     rooms(): WorldRooms;
-    transact<R>(ids: readonly number[], change: (entities: ZoneEntity[]) => R): Promise<R>;
+    transact<R>(parts: TransactParts, change: (...parts: unknown[]) => R): Promise<R>;
   };
 
 const expose = (entity: ZoneEntity): ExposedEntity => entity.exposed;
@@ -224,11 +225,11 @@ export class ZoneWorld {
     character: string,
     message: string,
     args: unknown,
-    options: { keep?: boolean; from?: Target } = {},
+    options: SendOptions & { from?: Target } = {},
   ): Promise<boolean> {
-    checkOptions("send", options, ["keep", "from"]);
+    checkOptions("send", options, ["keep", "once", "from"]);
     const letter = this.#letter(message, args, options.from);
-    return this.#guarded("send", this.#zone.host.mail(character, letter, options.keep ?? false));
+    return this.#guarded("send", this.#zone.host.mail(character, letter, options));
   }
 
   save(...targets: Target[]): Promise<void> {
@@ -236,11 +237,11 @@ export class ZoneWorld {
     return this.#guarded("save", save());
   }
 
-  transact<R>(targets: readonly Target[], change: (...entities: ExposedEntity[]) => R): Promise<R> {
-    if (!Array.isArray(targets)) throw misfit("transact's first argument", "an array of entities", targets);
+  transact<R>(targets: readonly (Target | RecordRef)[], change: (...parts: unknown[]) => R): Promise<R> {
+    if (!Array.isArray(targets)) throw misfit("transact's first argument", "an array of entities and records", targets);
     if (typeof change !== "function") throw misfit("transact's second argument", "a function", change);
-    const run = this.#zone.transact(targets.map(idOf), (entities) => change(...entities.map(expose)));
-    return this.#guarded("transact", run);
+    const parts = targets.map((target) => (target instanceof RecordRef ? target : idOf(target)));
+    return this.#guarded("transact", this.#zone.transact(parts, change));
   }
 
   transfer(target: Target, zone: string, position: Place): void {

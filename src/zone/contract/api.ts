@@ -155,6 +155,21 @@ interface Records<G extends AnyGame> extends RecordQueries<G> {
     change: (record: RecordOf<G, R>) => void,
   ): Promise<RecordOf<G, R>>;
   delete(type: RecordName<G>, key: string): Promise<void>;
+  /** Names a record for `transact`, whether or not it exists. */
+  ref<R extends RecordName<G>>(type: R, key: string): RecordReference<R>;
+}
+
+interface RecordReference<R extends string> {
+  readonly type: R;
+  readonly key: string;
+}
+
+/** A record inside `transact`. A new one has the defaults, and is not stored unless it is changed. */
+interface TransactedRecord<State> {
+  readonly key: string;
+  readonly state: State;
+  readonly isNew: boolean;
+  delete(): void;
 }
 
 /** One zone, as far as this shard runs or sees it. */
@@ -205,21 +220,29 @@ export interface World<G extends AnyGame = AnyGame> {
   emit<E extends EventName<G>>(event: E, args: Partial<EventOf<G, E>>, audience?: Audience): void;
   /** Runs the message's handler on the target's shard, on a later tick. False if this shard does not know the target. */
   tell<M extends MessageName<G>>(target: Target, message: M, args: Partial<MessageOf<G, M>>, from?: Target): boolean;
-  /** A message to a player wherever they are. With `keep` it waits for their next login. False if it reaches no one. */
+  /**
+   * A message to a player wherever they are. With `keep` it waits for their next login.
+   * False if it reaches no one. A `once` key that was used within 30 days gives true, and sends nothing.
+   */
   send<M extends MessageName<G>>(
     character: string,
     message: M,
     args: Partial<MessageOf<G, M>>,
-    options?: { keep?: boolean; from?: Target },
+    options?: { keep?: boolean; from?: Target; once?: string },
   ): Promise<boolean>;
 
   /** Stores the entities as they are now, all or nothing. A rejection means unknown, not undone. */
   save(...entities: Target[]): Promise<void>;
   /**
-   * Brings the entities to this shard, runs the synchronous `change`, and saves them as one with whatever it spawned
-   * or despawned. If `change` throws, their state is put back.
+   * Brings the entities to this shard, runs the synchronous `change`, and stores all that it did as one. If `change`
+   * throws, nothing has happened.
    */
   transact<const E extends readonly Target[], R>(entities: E, change: (...entities: Resolved<G, E>) => R): Promise<R>;
+  /** With records from `records.ref`, which change as one with the entities. */
+  transact<const E extends readonly (Target | RecordReference<RecordName<G>>)[], R>(
+    parts: E,
+    change: (...parts: Transacted<G, E>) => R,
+  ): Promise<R>;
   /** Moves an entity, and what it owns, to another zone. Its handle in this zone is gone once it has left. */
   transfer(entity: Target, zone: string, position: Place): void;
   kick(player: Target, reason?: string): void;
@@ -227,4 +250,12 @@ export interface World<G extends AnyGame = AnyGame> {
 
 type Resolved<G extends AnyGame, E extends readonly Target[]> = {
   [K in keyof E]: E[K] extends number ? AnyEntity<G> : E[K];
+};
+
+type Transacted<G extends AnyGame, E extends readonly unknown[]> = {
+  [K in keyof E]: E[K] extends number
+    ? AnyEntity<G>
+    : E[K] extends RecordReference<infer R extends RecordName<G>>
+      ? TransactedRecord<RecordOf<G, R>>
+      : E[K];
 };

@@ -13,6 +13,7 @@ import { NinegridError } from "../../game/errors.js";
 import type { Area, Vec3 } from "../../game/geometry.js";
 import type { AnyEntity, Player, World } from "./api.js";
 import type { RoomLogic } from "./room-api.js";
+import type { Schedule } from "./schedules.js";
 
 type Eventually<T> = T | Promise<T>;
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler with nothing to reply has no return statement
@@ -74,6 +75,7 @@ export interface Logic<G extends AnyGame = AnyGame> extends ZoneLogic<G> {
    * zone leaves out, the top level's applies.
    */
   zones?: Record<string, ZoneLogic<G>>;
+  schedules?: Record<string, Schedule<G>>;
   /** Called when stored values no longer fit their fields. Returns the stored state, by name, as it should be now. */
   migrate?(type: EntityType<G> | string, stored: Record<string, unknown>, misfits: string[]): Record<string, unknown>;
 }
@@ -143,8 +145,15 @@ export function checkLogic(logic: Logic, catalog: Catalog, zones: readonly strin
   );
   const parts = Object.entries(logic.zones ?? {}).map(([zone, own]) => [`logic.zones.${zone}`, own] as const);
   for (const [path, part] of [["logic", logic] as const, ...parts]) {
-    checkKeys(path, part, path === "logic" ? [...ZONE_HOOKS, "zones", "migrate"] : ZONE_HOOKS);
-    const { zones: _zones, commands, messages, room: { events: _events, ...roomHooks } = {}, ...hooks }: Logic = part;
+    checkKeys(path, part, path === "logic" ? [...ZONE_HOOKS, "zones", "schedules", "migrate"] : ZONE_HOOKS);
+    const {
+      zones: _zones,
+      schedules: _schedules,
+      commands,
+      messages,
+      room: { events: _events, ...roomHooks } = {},
+      ...hooks
+    }: Logic = part;
     checkFunctions(path, hooks);
     checkFunctions(`${path}.commands`, commands);
     checkFunctions(`${path}.messages`, messages);

@@ -43,7 +43,27 @@ export interface UntypedRecords extends UntypedIndexes {
   get(type: string, key: string): Promise<Fields | undefined>;
   update(type: string, key: string, change: (record: Fields) => void): Promise<Fields>;
   delete(type: string, key: string): Promise<void>;
+  ref(type: string, key: string): RecordRef;
 }
+
+export interface SendOptions {
+  keep?: boolean;
+  once?: string;
+}
+
+/** Names a record for `transact`. */
+export class RecordRef {
+  constructor(
+    readonly type: string,
+    readonly table: string,
+    readonly key: string,
+  ) {
+    Object.freeze(this);
+  }
+}
+
+/** The ids of entities, and records. */
+export type TransactParts = readonly (number | RecordRef)[];
 
 /** Inside a `transact` or the like, what game code does is held back or can be undone. Elsewhere it acts at once. */
 export interface Effects {
@@ -76,7 +96,7 @@ export interface HostServices {
   displaced(entity: ZoneEntity): void;
 
   tell(target: ZoneEntity, letter: Letter): boolean;
-  mail(character: string, letter: Letter, keep: boolean): Promise<boolean>;
+  mail(character: string, letter: Letter, options: SendOptions): Promise<boolean>;
   transfer(entity: ZoneEntity, destination: Destination): void;
   kick(player: ZoneEntity, reason: string): void;
 }

@@ -46,7 +46,7 @@ export function doubles(live: Live[]) {
 }
 
 /** `where` holds each wolf, player and item once. */
-export function census(where: string, entities: Holder[], players: number) {
+export function census(where: string, entities: Holder[], players: number, gifts: number) {
   const once = (kind: string, what: string, names: string[], expected: number) =>
     names.length === expected && new Set(names).size === expected
       ? []
@@ -56,7 +56,7 @@ export function census(where: string, entities: Holder[], players: number) {
   return [
     ...once("lost or doubled", "wolves", named("wolf"), DENS),
     ...once("lost or doubled", "players", named("player"), players),
-    ...once("item", "items", items, DENS * ITEMS_PER_DEN),
+    ...once("item", "items", items, DENS * ITEMS_PER_DEN + gifts),
   ];
 }
 

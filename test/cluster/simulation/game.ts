@@ -79,7 +79,7 @@ export const DOORS = [0, 1].map((at) => ({
 }));
 
 export function logicFor(diary: Diary, newer = false, doors: typeof DOORS = []): Logic<Game> {
-  const { commands, messages, transferred } = economyLogic(diary, newer);
+  const { commands, messages, schedules, transferred } = economyLogic(diary, newer);
   const anywhere = (world: World<Game>) => ({
     x: (world.random() - 0.5) * EDGE * 1.5,
     z: (world.random() - 0.5) * EDGE,
@@ -115,6 +115,7 @@ export function logicFor(diary: Diary, newer = false, doors: typeof DOORS = []):
       if (isNew) player.teleport(anywhere(world));
     },
     transferred,
+    schedules,
     restored() {
       diary.restored++;
     },

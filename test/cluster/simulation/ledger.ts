@@ -17,9 +17,11 @@ export interface StoredEntity {
 export class Ledger {
   readonly faults: string[] = [];
   readonly records = new Map<string, StoredEntity>();
-  /** The items in each piece of mail that waits. */
-  private readonly mail = new Map<string, string[]>();
+  /** The items in each piece of mail that waits, and in each of the game's records. */
+  private readonly kept = new Map<string, string[]>();
   readonly ended = new Set<string>();
+  /** Items that the schedule has made. */
+  gifts = 0;
   revocations = 0;
   playerHandoffs = 0;
   npcHandoffs = 0;
@@ -47,7 +49,9 @@ export class Ledger {
 
   private enter(writer: string, accepted: Transaction[]) {
     const steps = accepted.flat();
+    const known = this.gifts;
     let changed = false;
+    let dawns = 0;
     for (const step of steps) {
       if (step.op === "revoke") {
         this.ended.add(step.shard);
@@ -55,14 +59,20 @@ export class Ledger {
       } else if ((step.op === "put" || step.op === "delete") && step.table === "entities") {
         this.write(writer, step);
         changed = true;
-      } else if ((step.op === "put" || step.op === "delete") && step.table.startsWith("mail:")) {
-        if (step.op === "put")
-          this.mail.set(step.key, Object.values<string>(JSON.parse(step.value).args).filter(Boolean));
-        else this.mail.delete(step.key);
+      } else if ((step.op === "put" || step.op === "delete") && /^(mail|records):/.test(step.table)) {
+        const name = `${step.table} ${step.key}`;
+        if (step.op === "delete") this.kept.delete(name);
+        else {
+          if (step.table === "records:$schedule" && this.kept.has(name)) dawns++;
+          const { args = {}, state } = JSON.parse(step.value);
+          this.kept.set(name, state?.items ?? Object.values<string>(args).filter(Boolean));
+        }
         changed = true;
       }
     }
     if (changed) this.countItems(writer);
+    if (this.gifts !== known + dawns)
+      this.fault(`schedule: ${writer} stored ${dawns} marks and ${this.gifts - known} gifts`);
   }
 
   private write(writer: string, step: Extract<Step, { op: "put" | "delete" }>) {
@@ -94,11 +104,12 @@ export class Ledger {
   /** A crash can come after any batch, so each must leave every item stored exactly once. */
   private countItems(writer: string) {
     const found = new Set<string>();
-    for (const items of [...[...this.records.values()].map(({ state }) => state.items ?? []), ...this.mail.values()]) {
+    for (const items of [...[...this.records.values()].map(({ state }) => state.items ?? []), ...this.kept.values()]) {
       for (const item of items) {
         if (item === "forged") this.fault(`leak: ${writer} stored an item from a transaction that threw`);
         if (found.has(item)) this.fault(`item: "${item}" is stored twice after a batch of ${writer}`);
         found.add(item);
+        if (!this.items.has(item) && item.startsWith("gift")) this.gifts++;
         this.items.add(item);
       }
     }

@@ -11,13 +11,14 @@ const EXPECTED = [
   "outcome_unknown",
   "closed",
   "mishap",
+  "sold",
   "conflict",
   "room_full",
   "room_closed",
   "timed_out",
 ];
 
-/** Someone who walks, teleports, trades, loots, posts, sails, visits rooms, and now and then logs out and in again. */
+/** Someone who walks, teleports, trades, loots, posts, banks, sells, buys, sails, visits rooms, and now and then logs out and in again. */
 export class Player {
   client: Client<Game> | undefined;
   /** The codes of closes that the player did not ask for. */
@@ -53,7 +54,8 @@ export class Player {
     else if (roll < 0.328) this.logOut(client);
     else if (roll < 0.37)
       this.pick(["player"], (id) => client.call("post", { to: `guest:${client.entities.get(id)?.name}` }));
-    else if (roll < (client.zone === "main" ? 0.382 : 0.55)) this.travel(client);
+    else if (roll < 0.45) this.follow(client.call(["bank", "sell", "buy"][Math.floor(random() * 3)]));
+    else if (roll < (client.zone === "main" ? 0.462 : 0.63)) this.travel(client);
   }
 
   /** Sometimes they log out at once, with the trip still to come. */

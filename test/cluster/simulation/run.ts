@@ -94,6 +94,8 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     if (olderLeft() || chaos.replacing) return ["stuck: the rolling update has not ended"];
     const live = await liveEntities(kit);
     const mail = await Promise.all(players.map(({ name }) => kit.store.scan(`mail:guest:${name}`)));
+    const tables = await Promise.all(["guild", "lot"].map((type) => kit.store.scan(`records:${type}`)));
+    const records = tables.flatMap((table) => [...table.values()].map(({ value }) => JSON.parse(value)));
     const [tally] = await kit.store.read("records:tally", ["all"]);
     const tallied = tally ? JSON.parse(tally.value).state.count : 0;
     const rows = [...(await kit.store.scan("entities")).values()];
@@ -106,8 +108,8 @@ export async function simulate(seed: number, options: RunOptions = {}) {
       ...doubles(live),
       ...hunterFaults(live, hunts),
       ...(await doorFaults(kit, doors)),
-      ...census("the world", live, PLAYERS),
-      ...census("the store", stored, PLAYERS),
+      ...census("the world", [...live, ...records], PLAYERS, ledger.gifts),
+      ...census("the store", [...stored, ...records], PLAYERS, ledger.gifts),
       ...(mail.some(({ size }) => size > 0) ? ["stuck: mail is waiting"] : []),
       ...stored
         .filter((record) => ledger.isAstray(record))

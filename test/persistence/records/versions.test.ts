@@ -72,7 +72,7 @@ test("keys that a later release added to a record outlast logins, handoffs and c
   await kit.edit("records:guild", "owls", () => '{"format":1,"state":{"bank":1,"motto":"hoot"},"expires":5}');
   await kit.settle(kit.world.records.update("guild", "owls", (guild) => void guild.bank++));
   const [row] = await kit.store.read("records:guild", ["owls"]);
-  expect(JSON.parse(row.value)).toEqual({ format: 1, state: { bank: 2, motto: "hoot" }, expires: 5 });
+  expect(JSON.parse(row.value)).toEqual({ format: 1, version: 1, state: { bank: 2, motto: "hoot" }, expires: 5 });
 });
 
 for (const [name, damage] of Object.entries(damages)) {
