@@ -9,7 +9,13 @@ const LET_IN = 503;
 
 async function appWith(input: ConfigInput) {
   const running = () => ({ shard: undefined, revocations: 0, refusals: new Map() });
-  const app = await buildApp({ config: resolveConfig(input), terrains: {}, log: console, running });
+  const app = await buildApp({
+    config: resolveConfig(input),
+    terrains: {},
+    log: console,
+    running,
+    admin: () => undefined,
+  });
   onTestFinished(() => app.close());
   const statuses = (headers = {}) =>
     Promise.all(["/admin/", "/admin/api/shards"].map(async (url) => (await app.inject({ url, headers })).statusCode));
