@@ -144,10 +144,16 @@ async function listen(app: FastifyInstance, { host, port }: Config): Promise<num
 }
 
 /** Loads only the driver in use. */
-async function openStore({ redis, namespace, dataDir }: Config, log: Log): Promise<{ store: Store; bus: Bus }> {
+async function openStore(
+  { redis, namespace, dataDir, durability: { replicas } }: Config,
+  log: Log,
+): Promise<{ store: Store; bus: Bus }> {
+  if (!redis && replicas > 0) {
+    throw new NinegridError("invalid_config", "durability.replicas needs redis: the embedded store has no replicas.");
+  }
   if (!redis) return (await import("../persistence/embedded/index.js")).openEmbedded(dataDir);
   const { openRedis } = await import("../persistence/redis/index.js");
-  return openRedis({ url: redis, namespace, warn: (message: string) => log.warn({}, message) });
+  return openRedis({ url: redis, namespace, replicas, warn: (message: string) => log.warn({}, message) });
 }
 
 interface Closable {

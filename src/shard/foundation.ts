@@ -6,7 +6,7 @@ import { WorldClock } from "../cluster/peers/world-clock.js";
 import type { Border } from "../cluster/regions/border.js";
 import { catalogOf } from "../game/catalog.js";
 import { NinegridError } from "../game/errors.js";
-import { Journal } from "../persistence/journal/journal.js";
+import { Journal, type JournalEvents } from "../persistence/journal/journal.js";
 import { RedoLog } from "../persistence/journal/redo-log.js";
 import { Commit } from "../persistence/records/commit.js";
 import { OwnedRecords } from "../persistence/records/owned-records.js";
@@ -48,8 +48,9 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
   const logic = checkLogic(options.logic, catalog, Object.keys(options.zones));
   const timers = new StoppableClock(options.clock);
   const batching = new Signal();
-  const journal: Journal = new Journal(store, id, timers, {
+  const journalEvents: JournalEvents = {
     beforeBatch: () => batching.emit(),
+    refused: () => owned.deleteDespawned(),
     rewound: () => redo.rewind(),
     // A Redis that restarted empty has revoked nobody. A lone shard can safely fill it again from memory.
     async leaseMissing() {
@@ -60,7 +61,12 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
     revoked,
     reachable: (reachable, err) =>
       reachable ? log.info({}, "The store is back") : log.warn({ err }, "The store is away; play goes on unsaved"),
-  });
+    replicasKeepUp: (keepUp, err) =>
+      keepUp
+        ? log.info({}, "The store's replicas have caught up")
+        : log.warn({ err }, "Too few replicas have the latest writes, so saves are not being confirmed"),
+  };
+  const journal = new Journal(store, id, timers, journalEvents, settings.durability.replicas > 0);
   const redo = new RedoLog(journal, timers);
   const owned = new OwnedRecords(id, store, journal, redo, timers, () => peers.all().some(isFirstRelease));
   const worldClock = new WorldClock(store, journal, timers, indexesOf(catalog));

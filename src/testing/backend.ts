@@ -19,7 +19,13 @@ export interface BackendConditions {
   lostMessages: number;
 }
 
-export type BackendAccess = { store: Store; bus: Bus; setOutage(ms: number): void };
+export interface BackendAccess {
+  store: Store;
+  bus: Bus;
+  setOutage(ms: number): void;
+  /** Reads and pub/sub go on. With `overBytes`, the store is full: it takes small batches and those that make room. */
+  refuseWrites(ms: number, overBytes?: number): void;
+}
 
 /** One store and bus for a whole test cluster, which each shard reaches over a link of its own. */
 export class Backend {
@@ -46,6 +52,7 @@ export class Backend {
     // As with Redis, pub/sub has connections of its own, so it can overtake the store or fall behind it.
     const [requests, replies, published, delivered] = Array.from({ length: 4 }, () => new Pipe(clock, delayMs));
     let cutUntil = 0;
+    let refusal: { until: number; overBytes?: number } = { until: 0 };
     const reachable = (): boolean => clock.now() >= Math.max(this.downUntil, cutUntil);
 
     const ask = <T>(run: () => Promise<T>): Promise<T> =>
@@ -64,7 +71,19 @@ export class Backend {
         });
       });
 
+    const write: Store["write"] = async (shard, sequence, batch, options) => {
+      const { until, overBytes } = refusal;
+      const fits = (): boolean =>
+        overBytes !== undefined && (options?.evenIfFull || JSON.stringify(batch.flat()).length <= overBytes);
+      if (clock.now() >= until || fits()) return store.write(shard, sequence, batch, options);
+      throw new NinegridError("store_unavailable", "The store refused the write.");
+    };
+    const replicated = store.replicated?.bind(store);
+
     return {
+      refuseWrites: (ms, overBytes) => {
+        refusal = { until: clock.now() + ms, overBytes };
+      },
       setOutage: (ms) => {
         cutUntil = clock.now() + ms;
       },
@@ -81,7 +100,8 @@ export class Backend {
         },
         join: (shard) => ask(() => store.join(shard)),
         leases: () => ask(() => store.leases()),
-        write: (shard, sequence, batch) => ask(() => store.write(shard, sequence, batch)),
+        write: (...request) => ask(() => write(...request)),
+        ...(replicated && { replicated: (shard) => ask(() => replicated(shard)) }),
         read: (table, keys) => ask(() => store.read(table, keys)),
         scan: (table) => ask(() => store.scan(table)),
         time: () => ask(async () => EPOCH_MS + clock.now()),

@@ -145,6 +145,11 @@ export class SimulatedShard<G extends AnyGame> implements TestShard<G> {
     this.boot.access.setOutage(ms);
   }
 
+  /** For ninegrid's own tests. */
+  refuseWrites(ms: number, overBytes?: number): void {
+    this.boot.access.refuseWrites(ms, overBytes);
+  }
+
   private reboot(): void {
     if (!this.running) return;
     this.exit(this.boot, false);

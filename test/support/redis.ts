@@ -57,9 +57,12 @@ export async function startSentinel({ password, tls }: Omit<RedisOptions, "confi
     ...(password ? [`sentinel auth-pass world ${JSON.stringify(password)}`] : []),
   ];
   const sentinel = await launch({ tls, config }, ["--sentinel"]);
-  await until(async () =>
-    /"master-link-status","ok"/.test(JSON.stringify(await sentinel.command("SENTINEL", "replicas", "world"))),
-  );
+  const ready = () =>
+    until(async () => {
+      const replicas = JSON.stringify(await sentinel.command("SENTINEL", "replicas", "world"));
+      return /"flags","slave",.*"master-link-status","ok"/.test(replicas);
+    });
+  await ready();
   const nodes = [first, replica];
   const primary = async () => {
     const [, port] = (await sentinel.command("SENTINEL", "get-master-addr-by-name", "world")) as string[];
@@ -77,6 +80,15 @@ export async function startSentinel({ password, tls }: Omit<RedisOptions, "confi
       const old = await primary();
       await old.kill();
       await until(async () => (await primary()) !== old);
+    },
+    /** Brings a killed primary back as the replica, ready for the next failover. */
+    async rejoin() {
+      const current = await primary();
+      const old = nodes.find((node) => node !== current) as TestRedis;
+      await old.restart();
+      await until(() => old.command("REPLICAOF", "127.0.0.1", current.port));
+      await until(() => inStep(current, 1));
+      await ready();
     },
     stop: () => stopAll([sentinel, ...nodes]),
   };

@@ -47,7 +47,9 @@ export class MailSender {
   /** After this no mail for the character is on its way from here, and none will be written again. */
   async forget(character: string): Promise<void> {
     await this.inTurn(() => {});
-    await this.storage.journal.confirm([]);
+    await this.storage.journal.expedite(
+      (step) => "table" in step && (step.table === mailboxOf(character) || step.key === playerKey(character)),
+    );
     this.storage.redo.forgetAll(redoNameOf(character));
   }
 

@@ -3,9 +3,10 @@ import { NinegridError } from "../../game/errors.js";
 import type { ShardStorage } from "../../persistence/records/storage.js";
 import { leaseMsOf, type Runtime } from "../../session/ports/runtime.js";
 import type { Peers } from "./peers.js";
-import type { ShardCard } from "./shard-card.js";
+import { SHARDS_TABLE, type ShardCard } from "./shard-card.js";
 
-export const SHARDS_TABLE = "shards";
+/** A dying shard's last word comes up to a beat after its last renewal, and must not put off its recovery. */
+const SILENT_LEASES = 5 / 6;
 
 /** Which shards are alive, by their leases, and the revoking of those that are not. */
 export class Membership {
@@ -13,7 +14,7 @@ export class Membership {
   readonly revoked = new Signal();
   /** Shards whose lease is gone and whose records have not all been recovered. */
   dead: string[] = [];
-  /** Leases that have not been seen to renew since this shard started. */
+  /** Leases that have not been seen to renew, nor their shards heard, since this shard started. */
   unproven = 0;
   private readonly watched = new Map<string, { sequence: number; since: number; proven: boolean }>();
   private polledAt = Number.NEGATIVE_INFINITY;
@@ -65,14 +66,20 @@ export class Membership {
     }
   }
 
-  /** A lease is revoked only after `leaseSeconds` of this shard's own unbroken contact, so an outage revokes nobody. */
+  /**
+   * A lease is revoked only after `leaseSeconds` in which this shard could both read and write, so an outage revokes
+   * nobody. A shard that is still heard on the bus is alive, though the store may be refusing its writes alone.
+   */
   private watch(leases: Map<string, number>): void {
     const { clock, id, settings } = this.runtime;
     const leaseMs = leaseMsOf(settings);
     const now = clock.now();
     // A failover can be over between two polls, and then only a lease that has run backwards shows it.
     for (const [shard, sequence] of leases) if (sequence < (this.watched.get(shard)?.sequence ?? 0)) this.interrupted();
-    const unbroken = !this.outage && now - this.polledAt < leaseMs * 0.75;
+    if (this.storage.journal.stalled) this.interrupted();
+    const own = this.watched.get(id);
+    const renewing = !own || own.sequence !== leases.get(id) || now - own.since < leaseMs / 2;
+    const unbroken = !this.outage && renewing && now - this.polledAt < leaseMs * 0.75;
     // After an outage the others may need longer than this shard to get back in touch.
     const restartAt = this.outage ? now + leaseMs : now;
     this.polledAt = now;
@@ -80,14 +87,16 @@ export class Membership {
     this.unproven = 0;
     for (const shard of this.watched.keys()) if (!leases.has(shard)) this.watched.delete(shard);
     for (const [shard, sequence] of leases) {
-      if (shard === id) continue;
       const watch = this.watched.get(shard) ?? { sequence, since: now, proven: false };
       this.watched.set(shard, watch);
       if (watch.sequence !== sequence) Object.assign(watch, { sequence, since: now, proven: true });
+      if (shard === id) continue;
       if (!unbroken) watch.since = Math.max(watch.since, restartAt);
-      if (!watch.proven) this.unproven++;
+      const heardAt = this.peers.get(shard)?.heardAt ?? Number.NEGATIVE_INFINITY;
+      const silent = now - heardAt >= leaseMs * SILENT_LEASES;
+      if (!watch.proven && silent) this.unproven++;
       // A failover can bring a revoked lease back, but this shard has already acted on its end.
-      if (now - watch.since >= leaseMs || this.peers.isBuried(shard)) this.revoke(shard, sequence);
+      if ((silent && now - watch.since >= leaseMs) || this.peers.isBuried(shard)) this.revoke(shard, sequence);
     }
   }
 

@@ -35,6 +35,7 @@ export const channelOf = (shard: string): string => `shard:${shard}`;
 
 /** Another live shard. Pub/sub may lose messages; between two peers they arrive once and in order. */
 export class Peer {
+  heardAt = Number.NEGATIVE_INFINITY;
   private readonly outbox: PeerOutbox;
   private received = 0;
   private gap = false;
@@ -43,7 +44,6 @@ export class Peer {
   private unanswered = 0;
   private parts: string[] = [];
   private soundAt: number;
-  private heardAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     readonly id: string,

@@ -4,6 +4,8 @@ import { RECORD_FORMAT } from "../../persistence/records/entity-record.js";
 import type { ShardStatus } from "../../session/ports/runtime.js";
 import type { ZoneMap } from "../../zone/zone.js";
 
+export const SHARDS_TABLE = "shards";
+
 export interface ZoneCard {
   /** The settings on which all shards of a zone must agree. */
   shape: Record<string, unknown>;
@@ -20,6 +22,8 @@ export interface ShardCard extends IndexCard {
   url: string;
   /** Its place in the order in which shards have started. The oldest one plans. */
   boot: number;
+  /** World time when the card was written, and the epoch that it went with. The first release has none. */
+  time?: { now: number; epoch: number };
   state: ShardStatus["state"];
   players: number;
   /** The share of its time that ticks take. */

@@ -50,7 +50,7 @@ export class WorldClock {
       }
       this.epoch = world?.epoch ?? Math.floor(await this.store.time());
       const boot = (world?.boots ?? 0) + 1;
-      if (await this.journal.confirm(this.steps(stamp, world, boot))) this.boot = boot;
+      if (await this.journal.confirmOnPrimary(this.steps(stamp, world, boot))) this.boot = boot;
     }
     const samples = [await this.measure(), await this.measure(), await this.measure()];
     this.offset = samples.sort((a, b) => a.roundTrip - b.roundTrip)[0].offset;

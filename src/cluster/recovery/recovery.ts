@@ -8,7 +8,7 @@ import { leaseMsOf, type Runtime } from "../../session/ports/runtime.js";
 import { inboxOf } from "../handoff/handoff.js";
 import type { HandoffInbox } from "../handoff/inbox.js";
 import { closedInbox } from "../peers/closed-inbox.js";
-import { SHARDS_TABLE } from "../peers/membership.js";
+import { SHARDS_TABLE } from "../peers/shard-card.js";
 import { Backlog, type Listed } from "./backlog.js";
 import type { Restorer } from "./restorer.js";
 

@@ -66,6 +66,11 @@ export interface StoreIndexes {
   keys(table: string, size: number): KeyPages;
 }
 
+export interface WriteOptions {
+  /** The batch helps to make room, so a store that is at a limit of its own should take it all the same. */
+  evenIfFull?: boolean;
+}
+
 /** Every method settles by a deadline. It rejects with `store_unavailable`, which for a write means unknown. */
 export interface Store {
   /** For people: where the data lives, without any password. */
@@ -78,10 +83,15 @@ export interface Store {
   leases(): Promise<Map<string, number>>;
   /**
    * Runs a batch as one atomic unit, if the shard holds a lease, and moves the lease to `sequence`, which renews it.
-   * Sending the latest sequence number again runs nothing and gives the same result.
+   * Sending the latest sequence number again runs nothing and gives the first copy's result, whatever the batch.
    * A transaction may revoke the writer's own lease, at `sequence`; that is how a shard leaves.
    */
-  write(shard: string, sequence: number, batch: readonly Transaction[]): Promise<WriteResult>;
+  write(shard: string, sequence: number, batch: readonly Transaction[], options?: WriteOptions): Promise<WriteResult>;
+  /**
+   * Only on a store whose writes count once replicas have them. Resolves when they have all that the store held at the
+   * call, with the sequence number that the shard's lease had then. It holds up no other call.
+   */
+  replicated?(shard: string): Promise<number>;
   read(table: string, keys: readonly string[]): Promise<(Row | undefined)[]>;
   /** A whole table. Rows written during the scan may or may not appear. An empty table leaves nothing behind. */
   scan(table: string): Promise<Map<string, Row>>;

@@ -50,6 +50,8 @@ export class OwnedRecords {
   private readonly live = new Map<number, OwnedRecord>();
   /** Despawned, but not yet deleted from the store. */
   private readonly removed = new Map<number, OwnedRecord>();
+  /** Despawned, and part of a save that waits for the next checkpoint. */
+  private readonly savedTogether = new WeakSet<ZoneEntity>();
   private checkpointDue = false;
   private rewriteDue = false;
   private checkpointing = false;
@@ -160,6 +162,12 @@ export class OwnedRecords {
     });
   }
 
+  /** Despawns make room in a full store, so they do not wait for a checkpoint that it would refuse. */
+  deleteDespawned(): void {
+    for (const record of this.removed.values())
+      if (!this.savedTogether.has(record.entity)) this.journal.append(this.deleteSteps(record));
+  }
+
   /** Stores the entities as they are now in one transaction with `alongside`, however long the store is away. */
   async write(entities: readonly ZoneEntity[], alongside: readonly Step[] = []): Promise<boolean> {
     const records = entities.flatMap((entity) => this.get(entity) ?? []);
@@ -187,6 +195,7 @@ export class OwnedRecords {
   async save(entities: readonly ZoneEntity[]): Promise<void> {
     if (!this.journal.stalled) return this.confirmed(this.write(entities));
     for (const record of entities.flatMap((entity) => this.get(entity) ?? [])) record.saved = true;
+    for (const entity of entities) if (entities.length > 1 && entity.gone) this.savedTogether.add(entity);
     // No snapshot is queued, so memory stays flat. The first batch after the outage holds them all together.
     this.checkpoint();
     throw new NinegridError("store_unavailable");

@@ -4,10 +4,11 @@ import { runsOf } from "../../base/runs.js";
 import type { Step, Store, Transaction } from "../contract/store.js";
 import { BATCH_WEIGHT, weightOf } from "../journal/batch-size.js";
 import type { Journal } from "../journal/journal.js";
+import { STAGED } from "../journal/overtaking.js";
 import type { RedoLog } from "../journal/redo-log.js";
 import { isPlayerKey, TABLES } from "./entity-record.js";
 
-const stagedBy = (shard: string): string => `staged:${shard}`;
+const stagedBy = (shard: string): string => STAGED + shard;
 /** Leaves room in a batch for the checks that go with a page. */
 const PAGE_WEIGHT = BATCH_WEIGHT / 2;
 

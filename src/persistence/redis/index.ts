@@ -4,40 +4,57 @@ import { RedisBus } from "./bus.js";
 import { RedisDialer } from "./dial.js";
 import { RedisLink, reasonOf } from "./link.js";
 import { RedisNames } from "./names.js";
+import { RedisReplicas } from "./replicas.js";
 import { RedisStore } from "./store.js";
 import { parseRedisUrl, type RedisTarget } from "./url.js";
 
 export interface RedisSettings {
   url: string;
   namespace: string;
+  /** How many replicas must have a write before game code is told that it is stored. */
+  replicas?: number;
   /** Told, once for each, of server settings that put data at risk. */
   warn(message: string): void;
 }
 
 /** Connects to Redis alone, through Sentinel or as a Cluster. Once open, it reconnects for ever. */
-export async function openRedis({ url, namespace, warn }: RedisSettings): Promise<{ store: Store; bus: Bus }> {
+export async function openRedis({
+  url,
+  namespace,
+  replicas = 0,
+  warn,
+}: RedisSettings): Promise<{ store: Store; bus: Bus }> {
   if (namespace === "") throw new NinegridError("invalid_config", "namespace: must not be empty.");
   const target = parseRedisUrl(url);
   const names = new RedisNames(namespace, target.db);
   const dialer = new RedisDialer(target, names.leases);
   const link = new RedisLink(dialer, target.description);
-  const store = new RedisStore(link, names, target.description);
+  const waiter =
+    replicas > 0 ? new RedisReplicas(new RedisLink(dialer, target.description), names.leases, replicas) : undefined;
+  const store = new RedisStore(link, names, target.description, waiter);
   const bus = new RedisBus(
     new RedisLink(dialer, target.description),
     names.channelPrefix,
     target.topology === "cluster",
   );
+  let connected = 0;
   try {
     await Promise.all([link.open(), bus.open()]);
     // An ACL that lacks our keys, scripts or channels should stop start-up. With no lease, the write changes nothing.
     await Promise.all([store.write("", 1, []), bus.subscribe("", () => {}).then((stop) => stop())]);
+    if (waiter) connected = await waiter.open();
   } catch (error) {
     await Promise.all([store.close(), bus.close()]);
     throw refusal(target, reasonOf(error));
   }
   // Managed services disable CONFIG, but keep INFO.
   const info = await link.run((redis) => redis.info()).catch(() => undefined);
-  for (const risk of risksIn(info)) warn(`Redis at ${target.description} ${risk}`);
+  const risks = risksIn(info);
+  if (connected < replicas) {
+    const effect = "saves, transacts, records and sends fail with store_unavailable until there are enough";
+    risks.push(`has ${connected} replicas connected, and durability.replicas is ${replicas}, so ${effect}.`);
+  }
+  for (const risk of risks) warn(`Redis at ${target.description} ${risk}`);
   return { store, bus };
 }
 
@@ -55,6 +72,9 @@ function refusal({ description, primaryName }: RedisTarget, failure: string): Ni
     return /sentinels/.test(reason)
       ? wrong("has sentinels that want another password. Give it as ?sentinelPassword=.")
       : wrong("refused the user name or password. Write them as redis://user:password@host.");
+  }
+  if (/'wait'/i.test(reason)) {
+    return wrong(`refused WAIT (${reason}), which durability.replicas needs. Allow it, with +wait in an ACL.`);
   }
   if (/NOPERM/.test(reason)) return wrong(`does not let this user do enough (${reason}). Widen its ACL.`);
   if (/certificate/i.test(reason)) {

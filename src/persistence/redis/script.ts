@@ -18,9 +18,15 @@ const COMMIT = 11;
 /** Names an index table. Their sorted sets end KEYS, in the same order. */
 const SORTED = 12;
 
+/** No UTF-8 has this byte, so deleting it changes nothing. */
+const NO_FIELD = "'\\255'";
+/** Redis holds only a script's first write to maxmemory, and never a delete. */
+export const IGNORE_MAXMEMORY = `redis.call('HDEL', KEYS[1], ${NO_FIELD})`;
+
 /**
  * The rules of batch.ts, for Redis. KEYS are the leases and then the tables; ARGV is the shard, the sequence number,
- * the stamp and the encoded batch. A lease is `sequence`, or `sequence transactions rewound failed...` after a batch.
+ * the stamp, the encoded batch, and 1 if it may pass maxmemory. A lease is `sequence`, or
+ * `sequence transactions rewound failed...` after a batch.
  * Redis cannot undo a script, so changes are gathered first and stored once nothing can fail.
  */
 export const WRITE_SCRIPT = `
@@ -93,6 +99,15 @@ while at <= #batch do
 end
 
 local hashes = #KEYS - #sorted
+
+-- Writes that change nothing meet any refusal first: of memory, of the ACL, or of a key that is no hash.
+if ARGV[5] == '1' then ${IGNORE_MAXMEMORY} end
+call('HSET', KEYS[1], shard, lease)
+for index = 1, hashes do call('HDEL', KEYS[index], ${NO_FIELD}) end
+for index = hashes + 1, #KEYS do
+  call('ZADD', KEYS[index], 'XX', 0, ${NO_FIELD})
+  call('ZREM', KEYS[index], ${NO_FIELD})
+end
 
 lease = ARGV[2] .. ' ' .. transactions .. (sequence > latest + 1 and ' 1' or ' 0')
 if #failed > 0 then lease = lease .. ' ' .. table.concat(failed, ' ') end

@@ -2,11 +2,12 @@ import { written } from "../contract/batch.js";
 import { ByteRun } from "../contract/byte-run.js";
 import { isIndexTable } from "../contract/places.js";
 import { newStamp, parseRow } from "../contract/row-text.js";
-import type { Row, Store, Transaction, WriteResult } from "../contract/store.js";
+import type { Row, Store, Transaction, WriteOptions, WriteResult } from "../contract/store.js";
 import { hashPages } from "./hash-pages.js";
 import { RedisIndexes } from "./indexes.js";
 import type { RedisLink } from "./link.js";
 import type { RedisNames } from "./names.js";
+import type { RedisReplicas } from "./replicas.js";
 import { encodeBatch, WRITE_SCRIPT } from "./script.js";
 
 /** Small enough that a page holds up no other shard's write. */
@@ -16,11 +17,15 @@ const SCAN_PAGE_ROWS = 2000;
 export class RedisStore implements Store {
   readonly description: string;
   readonly indexes: RedisIndexes;
+  readonly replicated?: Store["replicated"];
   readonly #link: RedisLink;
+  readonly #replicas: RedisReplicas | undefined;
   readonly #names: RedisNames;
   readonly #encoded = new ByteRun();
 
-  constructor(link: RedisLink, names: RedisNames, description: string) {
+  constructor(link: RedisLink, names: RedisNames, description: string, replicas?: RedisReplicas) {
+    this.#replicas = replicas;
+    if (replicas) this.replicated = (shard) => replicas.sequenceOf(shard);
     this.#link = link;
     this.#names = names;
     this.description = description;
@@ -36,7 +41,13 @@ export class RedisStore implements Store {
     return new Map(Object.entries(leases).map(([shard, lease]) => [shard, Number.parseInt(lease, 10)]));
   }
 
-  async write(shard: string, sequence: number, batch: readonly Transaction[]): Promise<WriteResult> {
+  async write(
+    shard: string,
+    sequence: number,
+    batch: readonly Transaction[],
+    options?: WriteOptions,
+  ): Promise<WriteResult> {
+    const evenIfFull = options?.evenIfFull || batch.every((steps) => steps.every(({ op }) => op !== "put"));
     const reply = await this.#link.run((redis) => {
       const { leases, tablePrefix, sortedPrefix } = this.#names;
       const tables = encodeBatch(this.#encoded, batch);
@@ -52,6 +63,7 @@ export class RedisStore implements Store {
         sequence,
         newStamp(),
         this.#encoded.view(),
+        Number(evenIfFull),
       ]);
     });
     if (reply === "revoked" || reply === "stale") return { status: reply };
@@ -81,5 +93,6 @@ export class RedisStore implements Store {
 
   async close(): Promise<void> {
     this.#link.close();
+    this.#replicas?.close();
   }
 }

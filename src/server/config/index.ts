@@ -48,9 +48,9 @@ export function resolveConfig(partial: ConfigInput | Layer = {}, usualTerrain?: 
   return config;
 }
 
-export function shardSettingsOf({ session, cluster, limits }: Config): ShardSettings {
+export function shardSettingsOf({ session, cluster, durability, limits }: Config): ShardSettings {
   const { messagesPerSecond, loginSeconds, nameLength, players } = limits;
-  return { session, cluster, limits: { messagesPerSecond, loginSeconds, nameLength, players } };
+  return { session, cluster, durability, limits: { messagesPerSecond, loginSeconds, nameLength, players } };
 }
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {

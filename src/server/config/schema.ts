@@ -146,6 +146,7 @@ export const configSchema = z.strictObject({
       leaseSeconds: z.number().min(0.1).max(600).default(3),
     })
     .prefault({}),
+  durability: z.strictObject({ replicas: z.int().min(0).max(100).default(0) }).prefault({}),
   ...zoneShape,
   zones: z.record(identifier, zone).default({}),
 });

@@ -8,6 +8,7 @@ export interface ShardSettings {
   session: { resumeSeconds: number };
   limits: { messagesPerSecond: number; loginSeconds: number; nameLength: number; players: number };
   cluster: { regionChunks: number; leaseSeconds: number };
+  durability: { replicas: number };
 }
 
 export const leaseMsOf = ({ cluster }: ShardSettings): number => cluster.leaseSeconds * 1000;

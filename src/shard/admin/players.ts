@@ -24,7 +24,7 @@ export async function findPlayers(admin: Admin, text: string, characters: string
   const [answers, rows] = await Promise.all([
     admin.requests.askAll("search", { text }),
     // Online players can still be found while the store is away.
-    admin.storage.journal.stalled ? [] : Promise.all(characters.map((character) => read(admin, character))),
+    admin.storage.journal.away ? [] : Promise.all(characters.map((character) => read(admin, character))),
   ]);
   const online = answers.flatMap((found) => found ?? []);
   const stored = rows.flatMap((row, index) =>
@@ -76,7 +76,7 @@ export async function erasePlayer(admin: Admin, character: string): Promise<{ er
   const { runtime, requests } = admin;
   const { store, journal, redo } = admin.storage;
   const remove = async (steps: Step[]): Promise<boolean> => {
-    const applied = await journal.confirm(steps);
+    const applied = await journal.confirmOnPrimary(steps);
     if (applied) redo.keep(`erase ${runtime.mintId()}`, steps);
     return applied;
   };
@@ -125,7 +125,7 @@ async function persevere(admin: Admin, attempt: () => Promise<boolean | undefine
 }
 
 async function read({ storage: { journal, store } }: Admin, character: string): Promise<Row | undefined> {
-  if (journal.stalled) throw new NinegridError("store_unavailable");
+  if (journal.away) throw new NinegridError("store_unavailable");
   return readRecord(store, playerKey(character));
 }
 

@@ -1,13 +1,14 @@
 import type { TestShard, TestWorld } from "../../../src/testing/index.js";
+import type { SimulatedShard } from "../../../src/testing/test-shard.js";
 import type { Game } from "./game.js";
 
 /** `gentle` loses no shard and `failover` loses confirmed writes; `harsh` has everything but that. */
 export type Weather = "gentle" | "harsh" | "failover";
 
 const KINDS = {
-  gentle: ["hiccup", "drain", "drain", "blip"],
+  gentle: ["hiccup", "drain", "drain", "blip", "refusal"],
   failover: ["hiccup", "failover"],
-  harsh: ["hiccup", "pause", "pause", "crash", "crash", "drain", "blip", "outage", "isolate"],
+  harsh: ["hiccup", "pause", "pause", "crash", "crash", "drain", "blip", "outage", "isolate", "refusal"],
 } as const;
 
 /** Does things to the cluster at random, and replaces each shard that it ends. */
@@ -57,6 +58,7 @@ export class Faults {
     }
     // Short faults that follow one another closely add up to a lost lease.
     if (this.weather !== "harsh" && kit.elapsed < this.until + 3000) return;
+    if (kind === "refusal") return this.refuseWrites(random() < 0.5 ? running : [shard], ms);
     this.note(`${kind} of ${kind === "outage" || kind === "blip" ? "the store" : shard.name} for ${ms} ms`);
     this.until = Math.max(this.until, kit.elapsed + ms);
     if (kind === "hiccup" || kind === "pause") shard.pause(ms);
@@ -80,6 +82,15 @@ export class Faults {
         this.replacing = false;
       }),
     );
+  }
+
+  /** Every write, or those over a size. A lease's renewal fits the least, and a shard's card the greatest. */
+  private refuseWrites(shards: readonly unknown[], ms: number) {
+    const overBytes = this.random() < 0.4 ? undefined : Math.round(10 + this.random() * 1500);
+    const refused = shards as SimulatedShard<Game>[];
+    this.note(`writes over ${overBytes ?? 0} bytes of ${refused.map(({ name }) => name)} are refused for ${ms} ms`);
+    this.until = Math.max(this.until, this.kit.elapsed + ms);
+    for (const shard of refused) shard.refuseWrites(ms, overBytes);
   }
 
   private note(what: string) {
