@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { RootDatabase } from "lmdb";
 import { NinegridError } from "../../game/errors.js";
 import { type Contents, type Lease, runBatch, sequencesOf } from "../contract/batch.js";
@@ -7,15 +8,20 @@ import { isIndexTable } from "../contract/places.js";
 import { newStamp, parseRow } from "../contract/row-text.js";
 import type { Row, Store, Transaction, WriteResult } from "../contract/store.js";
 import { EmbeddedIndexes } from "./indexes.js";
+import { assertRoom } from "./room.js";
 
+export const WORLD_FILE = "world.mdb";
 const DEADLINE_MS = 10_000;
 /** Table and key together. LMDB allows 4,026 with 8 KB pages. */
 const MAX_KEY_BYTES = 4000;
+/** Roughly what a commit needs beside its rows: new copies of the pages above them. */
+const COMMIT_BYTES = 64 * 1024;
 
 /** Rows in LMDB, each under its table's name, a 0xFF byte and its key. */
 export class EmbeddedStore implements Store {
   readonly description: string;
   readonly indexes: EmbeddedIndexes;
+  readonly #file: string;
   readonly #rows: RootDatabase<Buffer, Buffer>;
   readonly #unlock: () => Promise<void>;
   readonly #key = new ByteRun();
@@ -26,10 +32,13 @@ export class EmbeddedStore implements Store {
   readonly #owners = new Map<string, Map<string, string>>();
   /** Changes run in turn, so that each starts from what is on the disk. */
   #lastChange: Promise<unknown> = Promise.resolve();
+  /** The size of the smallest batch that has failed since one last went to the disk. */
+  #failedBytes = Number.POSITIVE_INFINITY;
   #closing: Promise<void> | undefined;
 
   constructor(folder: string, rows: RootDatabase<Buffer, Buffer>, unlock: () => Promise<void>) {
     this.description = `embedded store in ${folder}`;
+    this.#file = join(folder, WORLD_FILE);
     this.#rows = rows;
     this.#unlock = unlock;
     this.indexes = new EmbeddedIndexes(rows, this.#row.bind(this), this.#attempt.bind(this));
@@ -50,8 +59,8 @@ export class EmbeddedStore implements Store {
       const contents = this.#contents();
       const run = (): WriteResult => runBatch(contents, shard, sequence, batch);
       try {
-        // A bare renewal needs no disk. Otherwise only a child transaction is undone when `run` throws.
-        const result = batch.length === 0 ? run() : await this.#rows.childTransaction(run);
+        // A bare renewal needs no disk.
+        const result = batch.length === 0 ? run() : await this.#commit(batch, run);
         this.#leases = contents.leases;
         return result;
       } catch (error) {
@@ -84,6 +93,26 @@ export class EmbeddedStore implements Store {
   close(): Promise<void> {
     this.#closing ??= this.#lastChange.then(() => this.#rows.close()).finally(this.#unlock);
     return this.#inTime(this.#closing);
+  }
+
+  async #commit(batch: readonly Transaction[], run: () => WriteResult): Promise<WriteResult> {
+    // lmdb prints every failed commit to standard error, outside the log, so one is not repeated while it would fail.
+    if (Number.isFinite(this.#failedBytes) && bytesFor(batch) >= this.#failedBytes)
+      await assertRoom(this.#file, bytesFor(batch));
+    try {
+      // Only a child transaction is undone when `run` throws.
+      const result = await this.#rows.childTransaction(run);
+      this.#failedBytes = Number.POSITIVE_INFINITY;
+      return result;
+    } catch (error) {
+      if (!(error instanceof Error && "commitError" in error)) throw error;
+      // lmdb gives the reason for a failed commit as a second rejected promise.
+      const cause = await Promise.resolve(error.commitError).catch((why) => why);
+      this.#failedBytes = Math.min(this.#failedBytes, bytesFor(batch));
+      // For a write that was cut short that is a bare I/O error, while this names a lack of room.
+      await assertRoom(this.#file, bytesFor(batch));
+      throw cause;
+    }
   }
 
   #contents(): Contents {
@@ -158,13 +187,15 @@ export class EmbeddedStore implements Store {
       return await work();
     } catch (error) {
       if (error instanceof NinegridError || !(error instanceof Error)) throw error;
-      // lmdb gives the reason for a failed commit, such as a full disk, as a second rejected promise.
-      const cause = "commitError" in error ? await Promise.resolve(error.commitError).catch((why) => why) : error;
-      throw this.#unavailable(String(cause), cause);
+      throw this.#unavailable(String(error), error);
     }
   }
 
   #unavailable(reason: string, cause?: unknown): NinegridError {
     return new NinegridError("store_unavailable", `The ${this.description} failed: ${reason}.`, { cause });
   }
+}
+
+function bytesFor(batch: readonly Transaction[]): number {
+  return batch.flat().reduce((sum, step) => sum + (step.op === "put" ? step.value.length : 0), COMMIT_BYTES);
 }
