@@ -69,7 +69,7 @@ export function layFoundation(options: ShardOptions, revoked: () => void): Found
   const journal = new Journal(store, id, timers, journalEvents, settings.durability.replicas > 0);
   const redo = new RedoLog(journal, timers);
   const owned = new OwnedRecords(id, store, journal, redo, timers, () => peers.all().some(isFirstRelease));
-  const worldClock = new WorldClock(store, journal, timers, indexesOf(catalog));
+  const worldClock = new WorldClock(store, journal, timers, indexesOf(catalog), log);
   const runtime: Runtime = {
     ...{ id, name, status, settings, catalog, logic, log, random, secret, digest, clock: timers },
     get boot() {

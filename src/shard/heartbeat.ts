@@ -3,7 +3,8 @@ import { SingleFlight } from "../base/single-flight.js";
 import type { StoppableClock } from "../base/stoppable-clock.js";
 import type { Membership } from "../cluster/peers/membership.js";
 import type { ShardCard } from "../cluster/peers/shard-card.js";
-import type { WorldClock } from "../cluster/peers/world-clock.js";
+import type { Timekeeping } from "../cluster/peers/timekeeping.js";
+import { ADJUST_TIME_MS } from "../cluster/peers/world-clock.js";
 import type { Recovery } from "../cluster/recovery/recovery.js";
 import type { Populator } from "../cluster/regions/populator.js";
 import type { Regions } from "../cluster/regions/regions.js";
@@ -14,7 +15,6 @@ import { leaseMsOf, type Runtime } from "../session/ports/runtime.js";
 const CHECKPOINT_MS = 1400;
 const LONGEST_BEAT_MS = 500;
 const BEATS_PER_LEASE = 6;
-const ADJUST_TIME_MS = 5000;
 
 /** What a shard does again and again beside its ticks: renew its lease, follow the store, save, and tidy. */
 export class Heartbeat {
@@ -25,7 +25,7 @@ export class Heartbeat {
   constructor(
     private readonly runtime: Runtime,
     private readonly storage: Pick<ShardStorage, "journal" | "owned">,
-    private readonly worldClock: Pick<WorldClock, "adjust">,
+    private readonly timekeeping: Pick<Timekeeping, "adjust">,
     private readonly membership: Membership,
     private readonly regions: Pick<Regions, "plan" | "read" | "replan">,
     private readonly recovery: Pick<Recovery, "run" | "busy">,
@@ -37,7 +37,7 @@ export class Heartbeat {
     const { runtime } = this;
     timers.every(Math.min(LONGEST_BEAT_MS, leaseMsOf(runtime.settings) / BEATS_PER_LEASE), () => this.beat());
     timers.every(CHECKPOINT_MS, () => this.storage.owned.checkpoint());
-    timers.every(ADJUST_TIME_MS, () => void runtime.attempt(() => this.worldClock.adjust()));
+    timers.every(ADJUST_TIME_MS, () => void this.timekeeping.adjust());
   }
 
   announce(): Promise<boolean> {

@@ -34,6 +34,7 @@ export async function join(parts: Parts): Promise<void> {
   await heartbeat.announce();
   heartbeat.start(parts.timers);
   parts.timers.every(COMPARE_MS, () => parts.doors.compareSoon());
+  peers.nudge();
 
   // A lease may be a crashed shard's, which says nothing about the world now. Each either renews or is revoked.
   await waitUntil(
@@ -42,6 +43,8 @@ export async function join(parts: Parts): Promise<void> {
   );
   const own = parts.card();
   for (const { card } of peers.all()) if (card.boot < own.boot) assertCompatible(own, card);
+  await parts.timekeeping.agree();
+  for (const { zone } of parts.borders.values()) zone.startFromNow();
   await parts.indexBuilder.start();
 
   if (status.state === "draining") throw new NinegridError("shutting_down", "The shard was closed during start-up.");
@@ -73,7 +76,8 @@ export async function leave(parts: Parts): Promise<void> {
   const announced = runtime.attempt(async () => {
     await heartbeat.announce();
     peers.nudge();
-    await heartbeat.reconcile();
+    // The last shard to stop is the last that can tell a step of the store's clock from time that has passed.
+    await Promise.all([heartbeat.reconcile(), parts.timekeeping.adjust()]);
   });
   // An heir may have started since this shard last looked.
   await deadline(clock, QUIET_MS, announced, () => {});

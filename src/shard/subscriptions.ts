@@ -50,6 +50,7 @@ function followPeers(parts: Parts): void {
   peers.joined.on((peer) => {
     for (const { interests } of borders.values()) interests.sendTo(peer);
     rooms.directory.greet(peer);
+    parts.timekeeping.greet(peer);
   });
   peers.left.on((peer) => {
     for (const border of borders.values()) border.forget(peer);

@@ -14,6 +14,7 @@ import { Placement, type RoomLocator } from "../cluster/handoff/placement.js";
 import { Builds } from "../cluster/peers/builds.js";
 import { Membership } from "../cluster/peers/membership.js";
 import type { ShardCard } from "../cluster/peers/shard-card.js";
+import { Timekeeping } from "../cluster/peers/timekeeping.js";
 import { Recovery } from "../cluster/recovery/recovery.js";
 import { Restorer } from "../cluster/recovery/restorer.js";
 import { Border, listenAtBorders } from "../cluster/regions/border.js";
@@ -40,6 +41,7 @@ import { ShardZoneHost } from "./zone-host.js";
 export interface Parts extends Foundation {
   membership: Membership;
   builds: Builds;
+  timekeeping: Timekeeping;
   regions: Regions;
   populator: Populator;
   slots: SpawnerSlots;
@@ -78,6 +80,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
 
   const membership = new Membership(runtime, storage, peers);
   const builds = new Builds(runtime, storage, peers);
+  const timekeeping = new Timekeeping(runtime, worldClock, peers);
   const regions = new Regions(runtime, storage, peers, borders);
   const slots = new SpawnerSlots(runtime, storage, peers, borders);
   const populator = new Populator(runtime.id, storage, commit, borders, slots);
@@ -125,6 +128,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     name: runtime.name,
     url: options.url,
     boot: runtime.boot,
+    time: { now: Math.floor(worldClock.now()), epoch: worldClock.epoch },
     state: status.state,
     players: sessions.byId.size,
     tickLoad: ticker.load,
@@ -135,7 +139,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     levels,
     records: indexBuilder.card,
   });
-  const heartbeat = new Heartbeat(runtime, storage, worldClock, membership, regions, recovery, populator, card);
+  const heartbeat = new Heartbeat(runtime, storage, timekeeping, membership, regions, recovery, populator, card);
   const openZones = (): void => {
     for (const map of zones.maps.values()) {
       if (map.settings.instanced) continue;
@@ -148,6 +152,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const cluster = {
     membership,
     builds,
+    timekeeping,
     regions,
     populator,
     slots,

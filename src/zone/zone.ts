@@ -154,6 +154,11 @@ export class Zone implements EntityTable, EntityZone {
     return this.tick * this.settings.tickMs;
   }
 
+  /** For a zone that is still empty, when the world's time has been corrected. */
+  startFromNow(): void {
+    this.tick = this.movedTo = this.history.firstTick = Math.floor(this.host.now() / this.settings.tickMs);
+  }
+
   step(tick: number): void {
     const dt = Math.min((tick - this.tick) * this.settings.tickMs, MOST_CATCH_UP_MS) / 1000;
     this.tick = tick;

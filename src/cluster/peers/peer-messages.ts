@@ -58,6 +58,8 @@ export interface PeerMessages {
   resync: Record<string, never>;
   /** These ghosts have a new owner, who will confirm them. */
   moved: { zone: string; to: string; entities: [id: number, hops: number][] };
+  /** To a shard that is starting: the store's clock minus the sender's world time, just measured. */
+  time: { epoch: number };
   inbox: Record<string, never>;
   claim: { ticket: string; session: string };
   claimRefused: { ticket: string };

@@ -15,7 +15,7 @@ export interface IndexMark {
 
 export interface WorldRow {
   format: number;
-  /** Unix milliseconds at which the world was made. */
+  /** Unix milliseconds at world time 0. It moves when the store's clock steps. */
   epoch: number;
   boots: number;
   /**

@@ -15,7 +15,7 @@ export class History {
   constructor(
     private readonly tickMs: number,
     maxRewindMs: number,
-    private readonly firstTick: number,
+    public firstTick: number,
   ) {
     this.depth = Math.ceil(maxRewindMs / tickMs) + 2;
   }
