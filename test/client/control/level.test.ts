@@ -3,6 +3,8 @@ import { Calls } from "../../../src/client/net/calls.js";
 import { defineGame, entity } from "../../../src/index.js";
 import { testWorld } from "../../../src/testing/index.js";
 import { houseFile } from "../../movement/level/house.js";
+import { dataFile } from "../../support/data.js";
+import { walkRoutes } from "./dungeon-routes.js";
 import { Forecast } from "./forecast.js";
 
 const game = defineGame({ entities: { player: entity({}) } });
@@ -37,6 +39,11 @@ test("stairs, walls, jumps and a fall are all predicted exactly", async () => {
   expect((await walk({ x: -1, z: 0.2 }, 8)).x).toBeCloseTo(-9.6);
   expect(forecast.errors.length).toBeGreaterThan(60);
   expect([Math.max(...forecast.errors), corrections]).toEqual([near(0, 3), []]);
+});
+
+test("a steering player walks routes through dungeon.obj to their ends, predicted to within 5 cm", async () => {
+  const routes = await walkRoutes(dataFile("levels/dungeon.obj"), 4);
+  expect(routes.filter(({ arrived, ticks, error }) => !arrived || ticks < 5 || error >= 0.05)).toEqual([]);
 });
 
 test("a client predicts a door as it stands, whether it is of the level or an obstacle", async () => {
