@@ -15,7 +15,6 @@ export class Shape {
   readonly label: string;
   readonly byName: Fields;
   readonly fields: readonly ShapeField[];
-  readonly #withRefs: readonly ShapeField[];
 
   constructor(label: string, fields: Fields) {
     this.label = label;
@@ -23,7 +22,6 @@ export class Shape {
     this.fields = Object.entries(fields)
       .sort(([, a], [, b]) => Number(a.scope === "server") - Number(b.scope === "server"))
       .map(([name, field], index) => ({ name, index, field, path: `${label}.${name}` }));
-    this.#withRefs = this.fields.filter(({ field }) => hasRefs(field));
   }
 
   defaults(): unknown[] {
@@ -48,30 +46,9 @@ export class Shape {
     return object;
   }
 
-  /** Every non-zero ref, at any depth. */
-  refs(values: readonly unknown[]): number[] {
-    const found: number[] = [];
-    for (const { field, index } of this.#withRefs) collectRefs(field, values[index], found);
-    return found;
-  }
-
   toStored(values: readonly unknown[]): Record<string, unknown> {
     const stored: Record<string, unknown> = {};
     for (const { name, index, field } of this.fields) stored[name] = toStoredValue(field, values[index]);
     return stored;
-  }
-}
-
-function hasRefs(field: Field): boolean {
-  return field.kind === "ref" || Object.values(field.children).some(hasRefs);
-}
-
-function collectRefs({ kind, children }: Field, value: unknown, found: number[]): void {
-  if (kind === "ref") {
-    if (value !== 0) found.push(value as number);
-  } else if (kind === "struct") {
-    for (const name in children) collectRefs(children[name], (value as Record<string, unknown>)[name], found);
-  } else if (kind === "list" || kind === "map") {
-    for (const item of (value as unknown[] | Map<string, unknown>).values()) collectRefs(children.item, item, found);
   }
 }

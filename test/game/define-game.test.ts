@@ -2,6 +2,7 @@ import { createJiti } from "jiti";
 import { expect, test } from "vitest";
 import { BUILT_IN_COMMANDS } from "../../src/game/built-ins.js";
 import { catalogOf } from "../../src/game/catalog.js";
+import { refsOf } from "../../src/game/refs.js";
 import { defineGame, entity, t } from "../../src/index.js";
 
 const withField = (hp: unknown) => ({ entities: { player: entity({ hp } as never) } });
@@ -56,7 +57,7 @@ test("a catalog puts server-only fields and built-ins last", () => {
   expect(catalog.animations).toEqual(["idle", "move", "bite"]);
   expect(() => catalog.entities.get("bear")).toThrow('no entity type "bear". It declares: player, wolf.');
   const { args } = catalog.commands.get("trade");
-  expect(args.refs(args.check({ with: 5, lots: [{ item: 0, n: 2 }, { item: 9 }] }))).toEqual([5, 9]);
+  expect(refsOf(args, args.check({ with: 5, lots: [{ item: 0, n: 2 }, { item: 9 }] }))).toEqual([5, 9]);
 });
 
 test("a game made by a second copy of the package works", async () => {

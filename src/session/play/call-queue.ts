@@ -2,6 +2,7 @@ import { deadline } from "../../base/clock.js";
 import { TokenBucket } from "../../base/token-bucket.js";
 import type { Catalog } from "../../game/catalog.js";
 import { type ErrorCode, NinegridError } from "../../game/errors.js";
+import { refsOf } from "../../game/refs.js";
 import { failureBytes, replyBytes } from "../../zone/contract/notices.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
 import { publicPlayer } from "../../zone/entities/hooks.js";
@@ -162,7 +163,7 @@ export class CallQueue {
     const builtIn = this.builtIn(command.name);
     if (builtIn) return builtIn(args);
 
-    for (const id of command.args.refs(values)) {
+    for (const id of refsOf(command.args, values)) {
       const target = zone.entities.get(id);
       const seen = target && (viewer.view.holds(target, zone.settings.aoi.radius) || zone.sight.sees(entity, target));
       if (!seen) throw new Refusal("not_visible", `${command.name} names entity ${id}, which the caller cannot see.`);

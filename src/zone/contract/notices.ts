@@ -1,6 +1,7 @@
 import type { Catalog } from "../../game/catalog.js";
 import type { NinegridError } from "../../game/errors.js";
 import { fromStored } from "../../game/from-stored.js";
+import { refsOf } from "../../game/refs.js";
 import type { Shape } from "../../game/shape.js";
 import { ByteWriter } from "../../protocol/bytes.js";
 import { FAILURE_TAG, FIRST_EVENT_TAG, REPLY_TAG } from "../../protocol/tags.js";
@@ -37,7 +38,7 @@ function encodeEvent(catalog: Catalog, name: string, values: unknown[]): EventNo
   out.varint(FIRST_EVENT_TAG + index);
   writeValues(out, shape, values);
   const letter: Letter = { kind: "event", name, args: shape.toStored(values), from: 0 };
-  return { bytes: out.copy(), letter, about: shape.refs(values) };
+  return { bytes: out.copy(), letter, about: refsOf(shape, values) };
 }
 
 export function replyBytes(call: number, shape: Shape, values: unknown[]): Uint8Array {
