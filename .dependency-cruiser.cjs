@@ -5,7 +5,7 @@
 const ORDER = {
   src: `cli > testing > server > baking > shard > rooms > cluster > session > persistence > zone > navigation > client
     > level > movement > terrain > quadtree > aoi > protocol > game > base`,
-  "src/cli": "bots",
+  "src/cli": "bots > explorer",
   "src/server": "http > content > net > observe > config",
   "src/shard": "admin",
   "src/rooms": "api > joining > hosting > lobby > model",

@@ -1,4 +1,4 @@
-// How long a shard takes to load a level of a million triangles, and its peak memory. Run `npm run build` first.
+// How long a shard takes to start with a level of a million triangles, and its peak memory. Run `npm run build` first.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,11 +14,14 @@ else await compare();
 
 /** Runs in a process of its own, so that the peak is that of one load. */
 async function load(file) {
-  const { loadLevel } = await import("../dist/level/load.js");
-  await loadLevel({ file, scale: 1, offset: { x: 0, y: 0, z: 0 } });
+  const { defineGame, entity } = await import("../dist/index.js");
+  const { serve } = await import("../dist/server/index.js");
+  const config = { level: { file }, port: 0, dataDir: `${file}.data`, logLevel: "silent" };
+  const server = await serve(defineGame({ entities: { player: entity({}) } }), { config });
   const { maxRSS, userCPUTime, systemCPUTime } = process.resourceUsage();
   const figures = { seconds: process.uptime(), cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, peakMB: maxRSS / 1000 };
   console.log(JSON.stringify(figures));
+  await server.close();
 }
 
 async function compare() {

@@ -7,6 +7,7 @@ import { changedAt, filesIn } from "./files.mjs";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const SRC = join(ROOT, "src");
 const MEADOW = join(ROOT, "examples/meadow");
+const EXPLORER = join(ROOT, "examples/explorer");
 const DIST = join(ROOT, "dist");
 const TSCONFIG = join(ROOT, "tsconfig.json");
 
@@ -40,14 +41,19 @@ function pageFiles() {
   return filesIn(SRC).filter((path) => /\.(html|css)$/.test(path));
 }
 
-/** What `ninegrid serve` runs when it is given no game: the meadow's server, its bots and its built page. */
+/** What `ninegrid serve` runs when it is given no game: the meadow's server, bots and page, or a level's page. */
 function demoFiles() {
-  return filesIn(MEADOW).filter((path) => /^public\b|^[\w-]+\.ts$/.test(relative(MEADOW, path)));
+  const meadow = filesIn(MEADOW).filter((path) => /^public\b|^[\w-]+\.ts$/.test(relative(MEADOW, path)));
+  return [...meadow, ...filesIn(join(EXPLORER, "public"))];
 }
 
 function outputOf(source) {
-  const path = source.startsWith(SRC) ? relative(SRC, source) : join("demo", relative(MEADOW, source));
-  return join(DIST, path).replace(/\.ts$/, ".js");
+  const [from, to] = [
+    [SRC, ""],
+    [MEADOW, "demo"],
+    [EXPLORER, "explorer"],
+  ].find(([folder]) => source.startsWith(folder));
+  return join(DIST, to, relative(from, source)).replace(/\.ts$/, ".js");
 }
 
 /** Compiles or copies each source that is newer than its output, and returns all the outputs. */

@@ -6,7 +6,7 @@ import { isLoopback } from "../server/net/address.js";
 const DEMO = new URL("../demo/", import.meta.url);
 export const DEMO_FOLDER = fileURLToPath(DEMO);
 
-type StopBots = () => Promise<unknown>;
+export type StopBots = () => Promise<unknown>;
 
 export const loadDemo = (): Promise<unknown> => import(`${DEMO}server.js`);
 

@@ -54,6 +54,8 @@ program
   .option("--data-dir <folder>", "the embedded store, used without Redis (default: .ninegrid)")
   .option("--guests", "let anyone log in with a name (default: only on loopback)")
   .option("--no-guests", "let nobody in without a token")
+  .option("--level <file>", "the zone main's level. Without a game file, walk it in a browser")
+  .option("--level-scale <metres>", "metres to a unit or tile of the level (default: 1)", positive)
   .option("--static <folder>", "files to serve at /")
   .option("--content <folder>", "downloadable game content")
   .option("--log-level <level>", "debug, info, warn, error or silent (default: info)")
@@ -62,7 +64,12 @@ program
   .option("--watch", "restart when a source or config file is saved")
   .addHelpText(
     "after",
-    examples("serve", "serve game.ts --watch --set tickMs=100", "serve game.ts --redis redis://127.0.0.1 --shards 4"),
+    examples(
+      "serve",
+      "serve --level town.glb",
+      "serve game.ts --watch --set tickMs=100",
+      "serve game.ts --redis redis://127.0.0.1 --shards 4",
+    ),
   )
   .action(async (file, flags) => (await import("./serve.js")).runServe(file, flags));
 

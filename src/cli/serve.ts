@@ -1,6 +1,6 @@
 import { NinegridError } from "../game/errors.js";
-import { serve } from "../server/index.js";
-import { startDemoBots } from "./demo.js";
+import { type Server, serve } from "../server/index.js";
+import { type StopBots, startDemoBots } from "./demo.js";
 import { fail } from "./fail.js";
 import { loadGameFile } from "./game-file.js";
 import { type ConfigFlags, gatherConfig } from "./settings.js";
@@ -14,6 +14,11 @@ export interface ServeFlags extends ConfigFlags {
   watch?: boolean;
 }
 
+interface Running {
+  server: Omit<Server, "world">;
+  stopBots?: StopBots;
+}
+
 export async function runServe(
   file: string | undefined,
   { shards, watch = false, ...flags }: ServeFlags,
@@ -23,7 +28,7 @@ export async function runServe(
 
   const configFile = flags.config ?? process.env.NINEGRID_CONFIG;
   if (watch && !file && !configFile) throw new NinegridError("invalid_config", "--watch needs a game or config file.");
-  const config = await gatherConfig(flags, (await loadGameFile(file)).config);
+  const config = await gatherConfig(flags, explores(file, flags) ? {} : (await loadGameFile(file)).config);
   const supervisor = new Supervisor(shards === 1 ? [[]] : shardFlags(config, shards), watch);
   supervisor.restart();
   if (watch) watchSources(file, configFile, () => supervisor.restart());
@@ -35,11 +40,10 @@ async function serveHere(file: string | undefined, flags: ConfigFlags): Promise<
     onStopSignal(resolve);
     if (isSupervised) process.connected ? process.once("disconnect", resolve) : resolve();
   });
-  const { game, config, ...hooks } = await loadGameFile(file);
-  const settings = await gatherConfig(flags, config);
-  const server = await serve(game, { ...hooks, config: settings });
-  const stopBots = file ? undefined : await startDemoBots(server.url, settings);
-  console.log(`ninegrid is serving ${file ?? "the demo world"} at ${server.url}\nStore: ${server.store}`);
+  const { server, stopBots } = await start(file, flags);
+  console.log(
+    `ninegrid is serving ${file ?? flags.level ?? "the demo world"} at ${server.url}\nStore: ${server.store}`,
+  );
   if (!file && !isSupervised) console.log("Open that address in a browser to play.");
   if (isSupervised && process.connected) process.send?.("listening");
 
@@ -49,4 +53,19 @@ async function serveHere(file: string | undefined, flags: ConfigFlags): Promise<
   await server.close().catch(fail);
   // The game's own timers or database pools must not keep the process alive.
   process.exit(0);
+}
+
+async function start(file: string | undefined, flags: ConfigFlags): Promise<Running> {
+  if (explores(file, flags)) {
+    const { serveExplorer } = await import("./explorer/index.js");
+    return { server: await serveExplorer(await gatherConfig(flags)) };
+  }
+  const { game, config, ...hooks } = await loadGameFile(file);
+  const settings = await gatherConfig(flags, config);
+  const server = await serve(game, { ...hooks, config: settings });
+  return { server, stopBots: file ? undefined : await startDemoBots(server.url, settings) };
+}
+
+function explores(file: string | undefined, { level }: ConfigFlags): boolean {
+  return file === undefined && level !== undefined;
 }

@@ -10,18 +10,21 @@ export interface ConfigFlags {
   set?: string[];
   guests?: boolean;
   secret?: string;
+  level?: string;
+  levelScale?: number;
   [setting: string]: unknown;
 }
 
 /** From weakest to strongest: the game file, the config file, variables, flags. */
 export async function gatherConfig(flags: ConfigFlags, fromGame: Layer = {}): Promise<Config> {
-  const { config: file = process.env.NINEGRID_CONFIG, set = [], guests, secret, ...named } = flags;
+  const { config: file = process.env.NINEGRID_CONFIG, set = [], guests, secret, level, levelScale, ...named } = flags;
   const layers = [
     fromGame,
     file ? await readConfigFile(file) : {},
     readEnvironment(process.env),
     ...set.map(assignment),
     toLayer({ ...named, auth: { guests, secret } }),
+    level !== undefined || levelScale ? toLayer({ level: { file: level, scale: levelScale } }) : {},
   ];
   return resolveConfig(merge(...layers));
 }

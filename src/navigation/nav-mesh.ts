@@ -116,7 +116,8 @@ export class NavMesh {
     }
   }
 
-  private tileAt(x: number, z: number, effort: Effort): Tile | undefined {
+  /** Undefined while it is being baked. */
+  tileAt(x: number, z: number, effort: Effort): Tile | undefined {
     const tile = this.columns.get(x)?.get(z) ?? this.load(x, z, effort);
     if (tile !== "asked") return tile === "baking" ? undefined : tile;
     for (let column = x - LOOK_AHEAD; column <= x + LOOK_AHEAD; column++) {

@@ -15,6 +15,8 @@ test.each([
   ["serve -c a.yaml", /a\.yaml: prot is not a setting\. Did you mean port\?/, { "a.yaml": "prot: 1" }],
   ["serve -c a.yaml", /tickMs: must be a number/, { "a.yaml": "tickMs: fast" }],
   ["serve --set terrain.file=gone.r16", /gone\.r16/, {}],
+  ["serve --level a.tmx", /a\.tmx is damaged/, { "a.tmx": "<map>\n<layer" }],
+  ["serve --level-scale 2", /level\.file: must be text, but is missing/, {}],
   ["serve --host 0.0.0.0", /beyond loopback.*--guests/, {}],
   ["serve --shards 2", /needs Redis/, {}],
   ["serve --prot 1", /Did you mean --port/, {}],

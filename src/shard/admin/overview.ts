@@ -1,4 +1,5 @@
 import type { ShardCard } from "../../cluster/peers/shard-card.js";
+import type { Border } from "../../cluster/regions/border.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Area } from "../../game/geometry.js";
 import type { Admin } from "./requests.js";
@@ -18,12 +19,15 @@ export interface ZonePicture {
   zone: string;
   zones: string[];
   world: Area;
+  /** The hash of its level. */
+  level: string | null;
   shards: ShardSummary[];
   /** The edges between columns and rows, and row by row each region's index in `shards`, or -1. */
   regions: { x: number[]; z: number[]; owners: number[] };
   density: { cells: number; counts: Record<number, number> };
   players: number;
   dots: Dot[];
+  npcs: Dot[];
 }
 
 /** Oldest first. */
@@ -46,9 +50,14 @@ export function listShards(admin: Admin): ShardSummary[] {
     }));
 }
 
-export async function pictureOf(admin: Admin, zone: string): Promise<ZonePicture> {
-  const border = admin.borders.get(zone);
+export function borderOf({ borders }: Admin, zone: string): Border {
+  const border = borders.get(zone);
   if (!border) throw new NinegridError("not_found", `There is no zone ${JSON.stringify(zone)} with a map.`);
+  return border;
+}
+
+export async function pictureOf(admin: Admin, zone: string): Promise<ZonePicture> {
+  const border = borderOf(admin, zone);
   const dots = MOST_DOTS / (admin.peers.size + 1);
   const surveys = (await admin.requests.askAll("survey", { zone, dots })).filter((survey) => survey !== undefined);
   const counts: Record<number, number> = {};
@@ -63,6 +72,7 @@ export async function pictureOf(admin: Admin, zone: string): Promise<ZonePicture
     zone,
     zones: [...admin.borders.keys()],
     world,
+    level: border.zone.map.level?.hash ?? null,
     shards,
     regions: {
       x: [world.min.x, ...Array.from({ length: grid.columns }, (_, column) => grid.area(column).max.x)],
@@ -72,6 +82,7 @@ export async function pictureOf(admin: Admin, zone: string): Promise<ZonePicture
     density: { cells: DENSITY_CELLS, counts },
     players: surveys.reduce((sum, { players }) => sum + players, 0),
     dots: surveys.flatMap((survey) => survey.dots),
+    npcs: surveys.flatMap((survey) => survey.npcs ?? []),
   };
 }
 

@@ -9,7 +9,7 @@ import type { ShardStorage } from "../../persistence/records/storage.js";
 import type { Sessions } from "../../session/play/sessions.js";
 import type { LocalZones } from "../../session/ports/local-zones.js";
 import type { Runtime } from "../../session/ports/runtime.js";
-import { type FoundPlayer, type Survey, searchPlayers, survey } from "./survey.js";
+import { type FoundEntity, type FoundPlayer, findEntity, type Survey, searchPlayers, survey } from "./survey.js";
 
 const ANSWER_MS = 2000;
 const KINDS = ["question", "answer"] as const;
@@ -17,6 +17,7 @@ const KINDS = ["question", "answer"] as const;
 /** What any shard can be asked on an operator's behalf. */
 export interface AdminAnswers {
   survey(args: { zone: string; dots: number }): Survey;
+  entity(args: { zone: string; id: number }): FoundEntity | null;
   search(args: { text: string }): FoundPlayer[];
   save(args: { character: string }): Promise<boolean>;
   /** Whether the player was here. */
@@ -44,6 +45,7 @@ export function adminAnswers(
 ): AdminAnswers {
   return {
     survey: (args) => survey(zones, args),
+    entity: (args) => findEntity(zones, args),
     search: (args) => searchPlayers(sessions, runtime.name, args),
     async save({ character }) {
       const session = sessions.byCharacter.get(character);

@@ -11,6 +11,8 @@ export type Dot = [id: number, x: number, z: number];
 export interface Survey {
   players: number;
   dots: Dot[];
+  /** An earlier build sends none. */
+  npcs?: Dot[];
   /** Players by cell, numbered row by row. */
   density: Record<number, number>;
 }
@@ -26,7 +28,16 @@ export interface FoundPlayer {
   account: string | null;
 }
 
-/** Counts all of this shard's players in a zone, and gives the places of about `dots` of them. */
+export interface FoundEntity {
+  id: number;
+  type: string;
+  name: string;
+  position: Vec3;
+  /** The corners that it has yet to pass. */
+  path: Vec3[];
+}
+
+/** Counts all of this shard's players in a zone, and gives the places of about `dots` of them and as many NPCs. */
 export function survey(zones: LocalZones, { zone: name, dots }: { zone: string; dots: number }): Survey {
   const result: Survey = { players: 0, dots: [], density: {} };
   const zone = zones.get(name);
@@ -39,9 +50,27 @@ export function survey(zones: LocalZones, { zone: name, dots }: { zone: string; 
     const at = cell((body.z - min.z) / (max.z - min.z)) * DENSITY_CELLS + cell((body.x - min.x) / (max.x - min.x));
     result.players++;
     result.density[at] = (result.density[at] ?? 0) + 1;
-    if (rank(id) < share) result.dots.push([id, Math.round(body.x * 10) / 10, Math.round(body.z * 10) / 10]);
+    if (rank(id) < share) result.dots.push(dotOf(id, body));
+  }
+  const npcShare = dots / (zone.entities.size - zone.players.size);
+  result.npcs = [];
+  for (const { id, body, isGhost, isPlayer } of zone.entities.values()) {
+    if (!isGhost && !isPlayer && rank(id) < npcShare) result.npcs.push(dotOf(id, body));
   }
   return result;
+}
+
+function dotOf(id: number, { x, z }: Vec3): Dot {
+  return [id, Math.round(x * 10) / 10, Math.round(z * 10) / 10];
+}
+
+/** Null unless this shard runs it. */
+export function findEntity(zones: LocalZones, { zone: name, id }: { zone: string; id: number }): FoundEntity | null {
+  const zone = zones.get(name);
+  const entity = zone?.entities.get(id);
+  if (!zone || !entity || entity.isGhost) return null;
+  const { x, y, z } = entity.body;
+  return { id, type: entity.kind.name, name: entity.name, position: { x, y, z }, path: zone.paths.ahead(entity) };
 }
 
 /** Spreads ids evenly from 0 to 1, so that the same players are picked each time and their dots do not flicker. */

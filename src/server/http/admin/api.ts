@@ -1,7 +1,10 @@
+import { Readable } from "node:stream";
 import type { FastifyInstance, HTTPMethods } from "fastify";
 import type { z } from "zod";
 import { NinegridError } from "../../../game/errors.js";
-import { drainShard, listShards, pictureOf, type ZonePicture } from "../../../shard/admin/overview.js";
+import { meshBytes } from "../../../level/contract/mesh-bytes.js";
+import { navmeshWithin } from "../../../shard/admin/navmesh.js";
+import { borderOf, drainShard, listShards, pictureOf, type ZonePicture } from "../../../shard/admin/overview.js";
 import { erasePlayer, exportPlayer, findPlayers, kickPlayer } from "../../../shard/admin/players.js";
 import type { Admin } from "../../../shard/admin/requests.js";
 import { GUEST_PREFIX } from "../../net/auth.js";
@@ -45,6 +48,7 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Admin | 
           throw new NinegridError("shutting_down", "The shard is starting or stopping.");
         const result = await run(admin, given);
         if (audit) admin.runtime.log.info({ request: given, address: request.ip }, audit);
+        if (result instanceof Readable) reply.type("application/octet-stream");
         return reply.code(status).send(result ?? {});
       },
     });
@@ -57,7 +61,7 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Admin | 
     run: (admin) => ({ shards: listShards(admin) }),
   });
   add("GET", "map", {
-    summary: "A zone's regions, density and players",
+    summary: "A zone's regions, density, players and NPCs",
     input: zoneQuery,
     answer: schemas.mapAnswer,
     run(admin, { zone }) {
@@ -65,6 +69,38 @@ export function registerAdminApi(scope: FastifyInstance, current: () => Admin | 
       const picture = pictures.get(zone) ?? pictureOf(admin, zone).finally(forget);
       pictures.set(zone, picture);
       return picture;
+    },
+  });
+  add("GET", "level", {
+    summary: "The solid triangles of a zone's level",
+    input: zoneQuery,
+    answer: schemas.levelAnswer,
+    run(admin, { zone }) {
+      const { level } = borderOf(admin, zone).zone.map;
+      if (!level) throw new NinegridError("not_found", `The zone ${zone} has no level.`);
+      return Readable.from(meshBytes(level.mesh));
+    },
+  });
+  add("GET", "navmesh", {
+    summary: "The navmesh in a part of a zone",
+    input: schemas.navmeshQuery,
+    answer: schemas.navmeshAnswer,
+    run(admin, { zone, area }) {
+      const { paths, settings } = borderOf(admin, zone).zone;
+      const [left, top, right, bottom] = area.split(",").map(Number);
+      return navmeshWithin(paths.navigator.mesh, settings.world, {
+        min: { x: left, z: top },
+        max: { x: right, z: bottom },
+      });
+    },
+  });
+  add("GET", "entity", {
+    summary: "Where an entity is, and the path that it is walking",
+    input: schemas.entityQuery,
+    answer: schemas.entityAnswer,
+    async run(admin, { zone, id }) {
+      const found = await admin.requests.askAll("entity", { zone, id: Number(id) });
+      return { entity: found.find(Boolean) ?? null };
     },
   });
   add("GET", "players", {

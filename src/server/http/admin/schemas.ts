@@ -1,13 +1,17 @@
 import { z } from "zod";
+import type { NavmeshPicture } from "../../../shard/admin/navmesh.js";
 import type { ShardSummary, ZonePicture } from "../../../shard/admin/overview.js";
 import type { PlayerExport } from "../../../shard/admin/players.js";
-import type { FoundPlayer } from "../../../shard/admin/survey.js";
+import type { FoundEntity, FoundPlayer } from "../../../shard/admin/survey.js";
+import { zoneQuery } from "../terrain-schemas.js";
 
 const text = z
   .string()
   .max(1024)
   .regex(/^\P{Cs}*$/u, "must be whole Unicode characters");
 const vec2 = z.object({ x: z.number(), z: z.number() });
+const vec3 = vec2.extend({ y: z.number() });
+const dots = z.array(z.tuple([z.int(), z.number(), z.number()])).describe("[id, x, z]. A sample, in a crowded zone.");
 
 export const playerName = z.strictObject({ character: text.min(1).describe("A guest's is guest: and their name.") });
 export const searchQuery = z.strictObject({
@@ -34,6 +38,7 @@ export const mapAnswer: z.ZodType<ZonePicture> = shardsAnswer.extend({
   zone: z.string(),
   zones: z.array(z.string()),
   world: z.object({ min: vec2, max: vec2 }),
+  level: z.string().nullable().describe("The hash of the zone's level."),
   regions: z
     .object({ x: z.array(z.number()), z: z.array(z.number()), owners: z.array(z.int()) })
     .describe("The edges of columns and rows, and row by row each region's index in shards, or -1."),
@@ -41,15 +46,49 @@ export const mapAnswer: z.ZodType<ZonePicture> = shardsAnswer.extend({
     .object({ cells: z.int(), counts: z.record(z.string(), z.int()) })
     .describe("Players by cell of a cells by cells grid over the world, numbered row by row."),
   players: z.int(),
-  dots: z.array(z.tuple([z.int(), z.number(), z.number()])).describe("[id, x, z]. A sample, in a crowded zone."),
+  dots,
+  npcs: dots,
 });
+
+export const levelAnswer = z
+  .string()
+  .meta({ format: "binary" })
+  .describe(
+    "Little-endian 32-bit words: the number of vertices, each one's x, y and z as floats, then three indices a triangle.",
+  );
+
+export const navmeshQuery = zoneQuery.extend({
+  area: z
+    .string()
+    .regex(/^(-?\d{1,12},){3}-?\d{1,12}$/, "must be four whole numbers")
+    .describe("minX,minZ,maxX,maxZ"),
+});
+export const navmeshAnswer: z.ZodType<NavmeshPicture> = z.object({
+  state: z.enum(["whole", "baking", "too large"]).describe("While it is baking, ask again for the rest."),
+  polygons: z.array(
+    z.object({
+      centre: z.array(z.number()).describe("x, y, z"),
+      corners: z.array(z.number()).describe("x and z of each."),
+    }),
+  ),
+});
+
+export const entityQuery = zoneQuery.extend({ id: z.string().regex(/^\d{1,16}$/, "must be a whole number") });
+const entity: z.ZodType<FoundEntity> = z.object({
+  id: z.int(),
+  type: z.string(),
+  name: z.string(),
+  position: vec3,
+  path: z.array(vec3).describe("The corners that it has yet to pass."),
+});
+export const entityAnswer = z.object({ entity: entity.nullable().describe("Null if no shard runs it in that zone.") });
 
 const player: z.ZodType<FoundPlayer> = z.object({
   character: z.string(),
   name: z.string(),
   id: z.int(),
   zone: z.string(),
-  position: vec2.extend({ y: z.number() }),
+  position: vec3,
   shard: z.string().nullable().describe("Null while offline."),
   account: z.string().nullable().describe("Null while offline."),
 });

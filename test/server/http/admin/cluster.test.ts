@@ -161,3 +161,21 @@ test("without the store, erasing fails with a code and the player plays on", asy
   await expect(settle(erasePlayer(operator, ADA))).rejects.toMatchObject({ code: "store_unavailable" });
   expect(closes).toEqual([]);
 });
+
+test("any shard shows an NPC that another runs, and the path that it is walking", async () => {
+  const obstacles = [{ min: { x: -895, z: -905 }, max: { x: -894, z: -895 } }];
+  const { home, operator, advance } = await cluster({ config: { obstacles } });
+  const wolf = home.world().spawn("wolf", { position: { x: -900, z: -900 } });
+  wolf.moveTo({ x: -890, z: -900 }, { speed: 0.1 });
+  await advance(1000);
+  const asked = Promise.all([
+    pictureOf(operator, "main"),
+    operator.requests.askAll("entity", { zone: "main", id: wolf.id }),
+  ]);
+  await advance(100);
+  const [{ npcs }, answers] = await asked;
+  expect(npcs.map(([id]) => id)).toEqual([wolf.id]);
+  const [found, ...others] = answers.filter(Boolean);
+  expect([found.type, found.path.at(-1), others]).toEqual(["wolf", { x: -890, y: 0, z: -900 }, []]);
+  expect(found.path.length).toBeGreaterThan(2);
+});

@@ -1,7 +1,7 @@
 import type { Area, Vec2 } from "../../../../game/geometry.js";
 
 const MARGIN_PIXELS = 18;
-const CLOSEST_PIXELS_PER_METRE = 40;
+const CLOSEST_PIXELS_PER_METRE = 120;
 const CLICK_PIXELS = 4;
 
 /** The place in the middle of the canvas, and pixels per metre. */
@@ -45,7 +45,12 @@ export class Camera {
     return [this.canvas.clientWidth / 2 - x * scale, this.canvas.clientHeight / 2 - z * scale];
   }
 
-  placeOf({ offsetX, offsetY }: MouseEvent): Vec2 {
+  inView(): Area {
+    const { clientWidth: offsetX, clientHeight: offsetY } = this.canvas;
+    return { min: this.placeOf({ offsetX: 0, offsetY: 0 }), max: this.placeOf({ offsetX, offsetY }) };
+  }
+
+  placeOf({ offsetX, offsetY }: Pick<MouseEvent, "offsetX" | "offsetY">): Vec2 {
     const [left, top] = this.origin();
     return { x: (offsetX - left) / this.scale, z: (offsetY - top) / this.scale };
   }

@@ -27,6 +27,7 @@ async function refresh(): Promise<void> {
   const status = element("#status");
   try {
     show(await request<ZonePicture>("GET", "map", { zone: zones.value || "main" }));
+    await map.showDetails();
     Object.assign(status, { textContent: "Live", className: "live" });
   } catch (error) {
     Object.assign(status, { textContent: `Not live: ${(error as Error).message}`, className: "" });

@@ -1,3 +1,5 @@
+import type { Vec2 } from "../../../../game/geometry.js";
+import type { NavmeshPicture } from "../../../../shard/admin/navmesh.js";
 import type { ZonePicture } from "../../../../shard/admin/overview.js";
 import type { Dot } from "../../../../shard/admin/survey.js";
 import { colourOf } from "./colours.js";
@@ -57,8 +59,33 @@ export function paintDensity({ pen, left, top }: Sheet, { density: { cells, coun
   pen.drawImage(heat, x, y, left(world.max.x) - x, top(world.max.z) - y);
 }
 
-export function paintDots({ pen, left, top }: Sheet, dots: Dot[], radius: number, chosen: number): void {
-  pen.fillStyle = pen.strokeStyle = "#fff";
+export function paintNavmesh({ pen, left, top }: Sheet, polygons: NavmeshPicture["polygons"]): void {
+  Object.assign(pen, { fillStyle: "#2bc4ff40", strokeStyle: "#5fd4ff90", lineWidth: 0.75 });
+  for (const { corners } of polygons) {
+    pen.beginPath();
+    for (let at = 0; at < corners.length; at += 2) pen.lineTo(left(corners[at]), top(corners[at + 1]));
+    pen.closePath();
+    pen.fill();
+    pen.stroke();
+  }
+}
+
+export function paintPath({ pen, left, top }: Sheet, corners: Vec2[]): void {
+  Object.assign(pen, { fillStyle: "#ffe14d", strokeStyle: "#ffe14d", lineWidth: 2.5, lineJoin: "round" });
+  pen.beginPath();
+  for (const { x, z } of corners) pen.lineTo(left(x), top(z));
+  pen.stroke();
+  for (const { x, z } of corners.slice(1).slice(-1)) pen.fillRect(left(x) - 4, top(z) - 4, 8, 8);
+}
+
+export function paintDots(
+  { pen, left, top }: Sheet,
+  dots: Dot[],
+  colour: string,
+  radius: number,
+  chosen: number,
+): void {
+  pen.fillStyle = pen.strokeStyle = colour;
   pen.lineWidth = 2;
   for (const [id, x, z] of dots) {
     pen.beginPath();

@@ -5,8 +5,16 @@ const TIMEOUT_MS = 40_000;
 
 let askingForToken: Promise<void> | undefined;
 
-/** Calls the admin API, and asks for the token whenever the server wants one. */
 export async function request<T>(method: string, path: string, input: Record<string, string>): Promise<T> {
+  return (await call(method, path, input)).json();
+}
+
+export async function requestBytes(path: string, input: Record<string, string>): Promise<ArrayBuffer> {
+  return (await call("GET", path, input)).arrayBuffer();
+}
+
+/** Calls the admin API, and asks for the token whenever the server wants one. */
+async function call(method: string, path: string, input: Record<string, string>): Promise<Response> {
   const token = sessionStorage.getItem(TOKEN_KEY);
   const body = method === "POST" ? JSON.stringify(input) : undefined;
   const response = await fetch(body ? `api/${path}` : `api/${path}?${new URLSearchParams(input)}`, {
@@ -21,11 +29,11 @@ export async function request<T>(method: string, path: string, input: Record<str
   if (response.status === 401) {
     askingForToken ??= askForToken(token !== null);
     await askingForToken;
-    return request(method, path, input);
+    return call(method, path, input);
   }
+  if (response.ok) return response;
   const answer = await response.json().catch(() => ({ message: `The server answered ${response.status}.` }));
-  if (!response.ok) throw new Error(answer.message);
-  return answer;
+  throw new Error(answer.message);
 }
 
 async function askForToken(refused: boolean): Promise<void> {

@@ -1,9 +1,11 @@
 import type { Vec2 } from "../../../../game/geometry.js";
 import type { ZonePicture } from "../../../../shard/admin/overview.js";
-import type { Dot, FoundPlayer } from "../../../../shard/admin/survey.js";
+import type { Dot, FoundEntity, FoundPlayer } from "../../../../shard/admin/survey.js";
 import { Camera } from "./camera.js";
-import { element } from "./dom.js";
-import { paintDensity, paintDots, paintNames, paintRegions, type Sheet } from "./paint.js";
+import { counted, element } from "./dom.js";
+import { LevelLayer } from "./level-layer.js";
+import { paintDensity, paintDots, paintNames, paintPath, paintRegions, type Sheet } from "./paint.js";
+import { request } from "./request.js";
 
 export const REFRESH_MS = 1000;
 const FRAME_MS = 50;
@@ -14,16 +16,20 @@ const GLIDE_METRES = 100;
 /** The canvas. Dots glide from where the last picture had them to where the newest one does. */
 export class WorldMap {
   private readonly canvas = element<HTMLCanvasElement>("#map");
-  /** Regions and density, which change only with the picture or the camera. */
+  /** Regions, level and density, which change only with the picture or the camera. */
   private readonly ground = document.createElement("canvas");
   private groundView = "";
   private readonly camera = new Camera(this.canvas, (place) => this.pick(place));
+  private readonly level = new LevelLayer(() => {
+    this.groundView = "";
+  });
   private picture: ZonePicture | undefined;
   private before = new Map<number, Dot>();
   private shownAt = 0;
   private chosen = 0;
+  private followed: FoundEntity | null = null;
 
-  constructor(private readonly picked: (id: number) => void) {
+  constructor(private readonly pickedPlayer: (id: number) => void) {
     element("#fit").onclick = () => this.camera.fit();
     this.canvas.addEventListener("pointermove", (event) => {
       const { x, z } = this.camera.placeOf(event);
@@ -42,15 +48,32 @@ export class WorldMap {
     this.groundView = "";
   }
 
+  /** Fetches what belongs to the picture that is shown: its level, the navmesh in view and the chosen entity's path. */
+  async showDetails(): Promise<void> {
+    if (this.picture)
+      await Promise.all([this.level.refresh(this.picture, this.camera.inView()), this.follow(this.picture)]);
+  }
+
   lookAt({ id, position }: FoundPlayer): void {
     const [, x, z] = this.dots().find((dot) => dot[0] === id) ?? [id, position.x, position.z];
     this.chosen = id;
     this.camera.lookAt({ x, z });
   }
 
-  private dots(): Dot[] {
+  private async follow({ zone }: ZonePicture): Promise<void> {
+    const id = this.chosen;
+    const entity = id
+      ? (await request<{ entity: FoundEntity | null }>("GET", "entity", { zone, id: `${id}` })).entity
+      : null;
+    if (id !== this.chosen) return;
+    if (entity && entity.id !== this.followed?.id) this.level.uncover(entity.position);
+    this.followed = entity;
+    element("#chosen").textContent = entity ? describe(entity) : "";
+  }
+
+  private dots(newest = [...(this.picture?.dots ?? []), ...(this.picture?.npcs ?? [])]): Dot[] {
     const share = Math.min(1, (performance.now() - this.shownAt) / REFRESH_MS);
-    return (this.picture?.dots ?? []).map(([id, x, z]) => {
+    return newest.map(([id, x, z]) => {
       const [, fromX, fromZ] = this.before.get(id) ?? [id, x, z];
       if (Math.hypot(x - fromX, z - fromZ) > GLIDE_METRES) return [id, x, z];
       return [id, fromX + (x - fromX) * share, fromZ + (z - fromZ) * share];
@@ -62,7 +85,7 @@ export class WorldMap {
     const [nearest] = this.dots().sort((a, b) => distance(a) - distance(b));
     if (!nearest || distance(nearest) * this.camera.scale > PICK_PIXELS) return;
     this.chosen = nearest[0];
-    this.picked(this.chosen);
+    if (this.picture?.dots.some(([id]) => id === this.chosen)) this.pickedPlayer(this.chosen);
   }
 
   private draw(): void {
@@ -73,12 +96,24 @@ export class WorldMap {
       this.groundView = view;
       const sheet = this.blankSheet(ground);
       paintRegions(sheet, picture);
+      const [left, top] = camera.origin();
+      this.level.paint(sheet, {
+        width: canvas.clientWidth,
+        height: canvas.clientHeight,
+        left,
+        top,
+        scale: camera.scale,
+      });
       paintDensity(sheet, picture);
       paintNames(sheet, picture);
     }
     const sheet = this.blankSheet(canvas);
     sheet.pen.drawImage(ground, 0, 0, canvas.clientWidth, canvas.clientHeight);
-    paintDots(sheet, this.dots(), Math.min(4, 1.2 + camera.scale / 2), chosen);
+    const { followed } = this;
+    if (followed?.id === chosen) paintPath(sheet, [followed.position, ...followed.path]);
+    const radius = Math.min(4, 1.2 + camera.scale / 2);
+    paintDots(sheet, this.dots(picture.npcs), "#ff6bd6", 0.8 * radius, chosen);
+    paintDots(sheet, this.dots(picture.dots), "#fff", radius, chosen);
   }
 
   /** Setting a canvas's size also clears it. */
@@ -92,4 +127,9 @@ export class WorldMap {
     const [left, top] = camera.origin();
     return { pen, left: (x) => left + x * scale, top: (z) => top + z * scale };
   }
+}
+
+function describe({ type, id, name, position, path }: FoundEntity): string {
+  const way = path.length > 0 ? `${counted(path.length, "corner")} to go` : "no path";
+  return `${name || type} ${id} at height ${position.y.toFixed(1)} m, ${way}`;
 }
