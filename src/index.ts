@@ -18,6 +18,7 @@ export { type Field, type Quaternion, t } from "./game/fields.js";
 export type { Area, Box, Place, Vec2, Vec3 } from "./game/geometry.js";
 export type { Body, MoveInput, PhysicsView } from "./game/motion.js";
 export { type RecordDeclaration, record } from "./game/record.js";
+export { plainCopy } from "./game/plain-copy.js";
 export type {
   Friend,
   LobbyStats,

@@ -5,6 +5,7 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** Returns a deep copy of `value` as the field holds it, or throws `invalid_value` naming `path`. */
 export function checkValue(field: Field, value: unknown, path: string): unknown {
+  if (value === null && field.optional) return null;
   switch (field.kind) {
     case "u8":
       return checkInteger(value, 0, 0xff, path);

@@ -32,6 +32,7 @@ export interface Quaternion extends Vec3 {
 export interface FieldParts<S extends Scope = Scope> {
   scope?: S;
   writable?: boolean;
+  optional?: boolean;
   max?: number;
   options?: readonly string[];
   children?: Fields;
@@ -48,6 +49,8 @@ export class Field<T = unknown, S extends Scope = Scope> {
   readonly kind: FieldKind;
   readonly scope: S;
   readonly writable: boolean;
+  /** Whether null fits too. */
+  readonly optional?: boolean;
   /** Most UTF-8 bytes of a string, bytes of a blob, or entries of a list or map; otherwise 0. */
   readonly max: number;
   readonly options: readonly string[];
@@ -60,6 +63,7 @@ export class Field<T = unknown, S extends Scope = Scope> {
     this.kind = kind;
     this.scope = parts.scope ?? ("public" as S);
     this.writable = parts.writable ?? false;
+    this.optional = parts.optional;
     this.max = parts.max ?? 0;
     this.options = parts.options ?? [];
     this.children = parts.children ?? componentsOf(kind);
@@ -152,4 +156,7 @@ export const t = {
     new Field("map", { children: { item }, max: limit?.max }),
   /** Reading gives a copy, so assign a whole array to change it. */
   bytes: (limit: { max: number }): Public<Readonly<Uint8Array>> => new Field("bytes", { max: limit?.max }),
+  /** The value or null. The default is null unless given here. */
+  optional: <T, S extends Scope>(type: Field<T, S>, initial: NoInfer<T> | null = null): Field<T | null, S> =>
+    new Field(type?.kind, { ...type, optional: true, initial }),
 };

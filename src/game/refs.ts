@@ -20,6 +20,7 @@ function hasRefs(field: Field): boolean {
 }
 
 function collectRefs({ kind, children }: Field, value: unknown, found: number[]): void {
+  if (value === null) return;
   if (kind === "ref") {
     if (value !== 0) found.push(value as number);
   } else if (kind === "struct") {

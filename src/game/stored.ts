@@ -6,6 +6,7 @@ const undeclared = new WeakMap<object, Record<string, unknown>>();
 
 /** A JSON-safe copy of a checked value. */
 export function toStoredValue(field: Field, value: unknown): unknown {
+  if (value === null) return null;
   const { children } = field;
   switch (field.kind) {
     case "vector":
@@ -31,6 +32,7 @@ export function toStoredValue(field: Field, value: unknown): unknown {
 
 /** Throws if the stored value no longer fits. */
 export function fromStoredValue(field: Field, stored: unknown, path: string): unknown {
+  if (stored === null && field.optional) return null;
   const { children } = field;
   switch (field.kind) {
     case "struct": {

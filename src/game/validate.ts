@@ -64,13 +64,15 @@ function validateFields(fields: unknown, path: string, depth = 1): void {
   for (const [name, field] of named(fields, path)) validateField(field, `${path}.${name}`, depth, false);
 }
 
-function validateField(field: unknown, path: string, depth: number, isState: boolean): void {
+function validateField(field: unknown, path: string, level: number, isState: boolean): void {
   if (!isField(field)) {
     fail(
       `${path} must be a field type such as t.u16(), not ${describe(field)}.${typeof field === "function" ? " Call it." : ""}`,
     );
   }
   const { kind, max } = field;
+  // On the wire, an optional value is inside a list.
+  const depth = field.optional ? level + 1 : level;
   if (depth > MAX_DEPTH) fail(`${path} is nested more than ${MAX_DEPTH} deep.`);
   if (!isState && (field.scope !== "public" || field.writable)) {
     fail(`${path}: ownerOnly, serverOnly and ownerWritable apply only to an entity's top-level fields.`);

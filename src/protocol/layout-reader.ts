@@ -45,8 +45,10 @@ export function readLayout(layout: TableReader): Catalog {
       if (!item) throw malformed(`the layout has an empty ${kind}`);
       if (kind !== "struct") children = { item };
     }
-    const scope = table.bool(2) ? "owner" : "public";
-    return new Field(kind, { scope, writable: table.bool(3), max: table.u32(4), options, children });
+    const access = { scope: table.bool(2) ? "owner" : "public", writable: table.bool(3) } as const;
+    const item = table.bool(7) && children?.item;
+    if (item) return new Field(item.kind, { ...item, ...access, optional: true, initial: null });
+    return new Field(kind, { ...access, max: table.u32(4), options, children });
   }
 
   const declarations = (slot: number): TableReader[] => counted(layout.tables(slot, partsLeft));

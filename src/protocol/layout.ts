@@ -1,6 +1,6 @@
 import type { Builder } from "flatbuffers";
 import type { Catalog } from "../game/catalog.js";
-import { type Fields, KINDS } from "../game/fields.js";
+import { Field, type Fields, KINDS } from "../game/fields.js";
 import type { Shape } from "../game/shape.js";
 import { Declaration } from "./generated/ninegrid/wire/declaration.js";
 import { FieldLayout } from "./generated/ninegrid/wire/field-layout.js";
@@ -37,8 +37,9 @@ function writeDeclaration(builder: Builder, name: string, shape: Shape, reply?: 
 
 function writeFields(builder: Builder, fields: Fields): number[] {
   const visible = Object.entries(fields).filter(([, field]) => field.scope !== "server");
-  return visible.map(([name, field]) =>
-    FieldLayout.createFieldLayout(
+  return visible.map(([name, declared]) => {
+    const field = declared.optional ? asList(declared) : declared;
+    return FieldLayout.createFieldLayout(
       builder,
       builder.createString(name),
       KINDS.indexOf(field.kind),
@@ -52,6 +53,13 @@ function writeFields(builder: Builder, fields: Fields): number[] {
           )
         : 0,
       hasChildren(field.kind) ? FieldLayout.createChildrenVector(builder, writeFields(builder, field.children)) : 0,
-    ),
-  );
+      declared.optional === true,
+    );
+  });
+}
+
+/** An optional value travels as a list of at most one, which a client that knows no better can still read. */
+function asList(field: Field): Field {
+  const item = new Field(field.kind, { max: field.max, options: field.options, children: field.children });
+  return new Field("list", { scope: field.scope, writable: field.writable, max: 1, children: { item } });
 }

@@ -4,6 +4,10 @@ import { type ByteReader, type ByteWriter, malformed } from "./bytes.js";
 
 /** Writes a value that is already checked. docs/fields.md specifies the bytes. */
 export function writeValue(out: ByteWriter, field: Field, value: unknown): void {
+  if (field.optional) {
+    out.u8(value === null ? 0 : 1);
+    if (value === null) return;
+  }
   const { children } = field;
   switch (field.kind) {
     case "u8":
@@ -59,6 +63,7 @@ export function writeValue(out: ByteWriter, field: Field, value: unknown): void 
 
 /** Returns a value that fits the field and shares nothing with the input, or throws `malformed_frame`. */
 export function readValue(input: ByteReader, field: Field): unknown {
+  if (field.optional && input.varint(1) === 0) return null;
   const { children } = field;
   switch (field.kind) {
     case "u8":

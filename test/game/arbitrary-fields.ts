@@ -35,6 +35,7 @@ function typed(depth: number): fc.Arbitrary<Typed> {
   const inner = typed(depth - 1);
   return fc.oneof(
     leaf,
+    inner.map(({ field, value }) => ({ field: t.optional(field), value: fc.option(value, { freq: 2 }) })),
     inner.map(({ field, value }) => ({ field: t.list(field, { max: 4 }), value: fc.array(value, { maxLength: 4 }) })),
     inner.map(({ field, value }) => ({
       field: t.map(field, { max: 4 }),

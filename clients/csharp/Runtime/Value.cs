@@ -21,7 +21,7 @@ namespace Ninegrid
 
         private Value(object? held, double number = 0) => (this.held, this.number) = (held, number);
 
-        /// <summary>An owner-only field has no value while the player does not own the entity.</summary>
+        /// <summary>An optional field's null. An owner-only field is none too while the player does not own the entity.</summary>
         public bool IsNone => held == null;
 
         public bool IsNumber => held == NumberMark;

@@ -181,16 +181,20 @@ namespace Ninegrid
             if (owner == previous || entity.Arriving) return;
             changes.Add((entity, null, owner, previous));
             if (Owns(entity)) return;
-            foreach (var field in entity.Declaration.Fields) if (field.OwnerOnly) SetField(entity, field.Name, default);
+            foreach (var field in entity.Declaration.Fields) if (field.OwnerOnly) DropField(entity, field.Name);
         }
 
         private void SetField(Entity entity, string name, Value value)
         {
             entity.Fields.TryGetValue(name, out var previous);
-            if (value == previous) return;
-            if (value.IsNone) entity.Fields.Remove(name);
-            else entity.Fields[name] = value;
-            if (!entity.Arriving) changes.Add((entity, name, value, previous));
+            entity.Fields[name] = value;
+            if (value != previous && !entity.Arriving) changes.Add((entity, name, value, previous));
+        }
+
+        private void DropField(Entity entity, string name)
+        {
+            SetField(entity, name, default);
+            entity.Fields.Remove(name);
         }
 
         private void Hide(Entity entity)

@@ -12,7 +12,7 @@ namespace Ninegrid
     {
         public string Name = "";
         public Kind Kind;
-        public bool OwnerOnly, OwnerWritable;
+        public bool OwnerOnly, OwnerWritable, Optional;
         public uint Max;
         public string[] Options = Array.Empty<string>();
         public Field[] Children = Array.Empty<Field>();
@@ -88,6 +88,7 @@ namespace Ninegrid
                     Max = table.U32(4),
                     Options = ReadStrings(table, 5),
                     Children = ReadFields(table, 6, depth + 1),
+                    Optional = table.Bool(7),
                 };
                 if (field.Kind > Kind.Bytes) throw NinegridException.Malformed($"the layout has the unknown field kind {table.U8(1)}");
                 var childless = field.Kind is Kind.Struct or Kind.List or Kind.Map && field.Children.Length == 0;

@@ -29,6 +29,7 @@ namespace Ninegrid
             Kind.Vector => (Value)new Vec3(input.F64(), input.F64(), input.F64()),
             Kind.Quaternion => (Value)new Quat(input.F32(), input.F32(), input.F32(), input.F32()),
             Kind.Struct => (Value)ReadAll(ref input, field.Children),
+            Kind.List when field.Optional => input.Varint(1) == 0 ? default : Read(ref input, field.Children[0]),
             Kind.List => ReadList(ref input, field),
             Kind.Map => ReadMap(ref input, field),
             _ => (Value)input.Blob(field.Max).ToArray(),

@@ -63,6 +63,7 @@ namespace Ninegrid
                 case Kind.Vector: Vector(value.IsNone ? default : value.AsVec3); break;
                 case Kind.Quaternion: Rotation(value.IsNone ? new Quat(0, 0, 0, 1) : value.AsQuat); break;
                 case Kind.Struct: Struct(field.Children, value); break;
+                case Kind.List when field.Optional: Optional(field.Children[0], value); break;
                 case Kind.List: List(field, value.IsNone ? Array.Empty<Value>() : value.AsList); break;
                 case Kind.Map: Map(field, Entries(value)); break;
                 case Kind.Bytes: Blob(value.IsNone ? default : value.AsBytes.Span, field.Max); break;
@@ -74,6 +75,12 @@ namespace Ninegrid
             var entries = Entries(value);
             foreach (var entry in entries) if (Layout.IndexOf(fields, entry.Key) < 0) throw NoSuchField(fields, entry.Key);
             foreach (var field in fields) Named(field.Name, field, entries.TryGetValue(field.Name, out var given) ? given : default);
+        }
+
+        private void Optional(Field item, Value value)
+        {
+            output.Varint(value.IsNone ? 0 : 1);
+            if (!value.IsNone) Write(item, value);
         }
 
         private void List(Field field, IReadOnlyList<Value> list)

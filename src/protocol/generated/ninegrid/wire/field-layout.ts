@@ -83,8 +83,16 @@ childrenLength():number {
   return offset ? this.bb!.__vector_len(this.bb_pos + offset) : 0;
 }
 
+/**
+ * On a list of at most one item: the game means that item, or null.
+ */
+optional():boolean {
+  const offset = this.bb!.__offset(this.bb_pos, 18);
+  return offset ? !!this.bb!.readInt8(this.bb_pos + offset) : false;
+}
+
 static startFieldLayout(builder:flatbuffers.Builder) {
-  builder.startObject(7);
+  builder.startObject(8);
 }
 
 static addName(builder:flatbuffers.Builder, nameOffset:flatbuffers.Offset) {
@@ -139,12 +147,16 @@ static startChildrenVector(builder:flatbuffers.Builder, numElems:number) {
   builder.startVector(4, numElems, 4);
 }
 
+static addOptional(builder:flatbuffers.Builder, optional:boolean) {
+  builder.addFieldInt8(7, +optional, +false);
+}
+
 static endFieldLayout(builder:flatbuffers.Builder):flatbuffers.Offset {
   const offset = builder.endObject();
   return offset;
 }
 
-static createFieldLayout(builder:flatbuffers.Builder, nameOffset:flatbuffers.Offset, kind:Kind, ownerOnly:boolean, ownerWritable:boolean, max:number, optionsOffset:flatbuffers.Offset, childrenOffset:flatbuffers.Offset):flatbuffers.Offset {
+static createFieldLayout(builder:flatbuffers.Builder, nameOffset:flatbuffers.Offset, kind:Kind, ownerOnly:boolean, ownerWritable:boolean, max:number, optionsOffset:flatbuffers.Offset, childrenOffset:flatbuffers.Offset, optional:boolean):flatbuffers.Offset {
   FieldLayout.startFieldLayout(builder);
   FieldLayout.addName(builder, nameOffset);
   FieldLayout.addKind(builder, kind);
@@ -153,6 +165,7 @@ static createFieldLayout(builder:flatbuffers.Builder, nameOffset:flatbuffers.Off
   FieldLayout.addMax(builder, max);
   FieldLayout.addOptions(builder, optionsOffset);
   FieldLayout.addChildren(builder, childrenOffset);
+  FieldLayout.addOptional(builder, optional);
   return FieldLayout.endFieldLayout(builder);
 }
 }
