@@ -19,6 +19,7 @@ import type { ZoneEntity } from "../zone/entities/entity.js";
 import { asCluster } from "../zone/entities/entity.js";
 import { type SendOptions, type TransactParts, ZoneCounters } from "../zone/entities/host.js";
 import type { Destination } from "../zone/entities/stored.js";
+import type { Reach } from "../zone/simulate/events.js";
 import type { Zone, ZoneHost } from "../zone/zone.js";
 
 /** Routes what zones ask of their shard to the part that does it. */
@@ -77,9 +78,9 @@ export class ShardZoneHost implements ZoneHost {
     return this.game.tells.send(target, letter);
   }
 
-  broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void {
-    if ("group" in scope || this.borders.has(scope.zone))
-      this.game.broadcasts.send({ ...scope, letter, except }, source);
+  broadcast(reach: Reach, letter: Letter, except: number, source: Zone): void {
+    if (reach.zone === undefined || this.borders.has(reach.zone))
+      this.game.broadcasts.send({ ...reach, letter, except }, source);
   }
 
   mail(character: string, letter: Letter, options: SendOptions): Promise<boolean> {

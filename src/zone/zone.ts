@@ -31,6 +31,7 @@ import { SendPhase } from "./replicate/send-phase.js";
 import type { Viewer } from "./replicate/viewer.js";
 import { Areas } from "./simulate/areas.js";
 import { Doorways } from "./simulate/doorways.js";
+import type { Reach } from "./simulate/events.js";
 import { History } from "./simulate/history.js";
 import { MOST_CATCH_UP_MS, moveEntities } from "./simulate/move-phase.js";
 import { Paths } from "./simulate/paths.js";
@@ -57,8 +58,8 @@ export interface ZoneHost extends HostServices {
   deliver(zone: Zone): void;
   /** The tick's changes are encoded, and about to go to viewers. */
   share(zone: Zone): void;
-  /** An event for other shards' players: those of a zone, or of a group in any zone. */
-  broadcast(scope: { zone: string } | { group: string }, letter: Letter, except: number, source: Zone): void;
+  /** An event for the players that are not in `source`. */
+  broadcast(reach: Reach, letter: Letter, except: number, source: Zone): void;
   transact<R>(zone: Zone, parts: TransactParts, change: (...parts: unknown[]) => R): Promise<R>;
   roomsOf(zone: Zone): WorldRooms;
   /** A door of a zone that is no room has changed here. */
@@ -261,8 +262,8 @@ export class Zone implements EntityTable, EntityZone {
     if (this.sending) throw new NinegridError("forbidden", "visibleTo must not change the world.");
   }
 
-  broadcast(group: string | undefined, letter: Letter, except: number): void {
-    this.host.broadcast(group === undefined ? { zone: this.name } : { group }, letter, except, this);
+  broadcast(reach: Reach, letter: Letter, except: number): void {
+    this.host.broadcast(reach, letter, except, this);
   }
 
   transact<R>(parts: TransactParts, change: (...parts: unknown[]) => R): Promise<R> {

@@ -20,7 +20,7 @@ interface Remembered extends Broadcast {
 }
 
 /**
- * Events for a whole zone or group. Shards hear each at different moments, so a player who changes shard brings marks:
+ * Events for a whole zone, group or world. Shards hear each at different moments, so a player who changes shard brings marks:
  * the new shard makes up for what it heard earlier than the old one did, and skips what it hears later.
  */
 export class Broadcasts {
@@ -67,7 +67,8 @@ export class Broadcasts {
   arrived({ entity, viewer }: Session, marks: BroadcastMarks): void {
     this.brought.set(entity, marks);
     for (const { from, number, zone, group, except, letter } of this.recent) {
-      const meant = group === undefined ? zone === entity.zone.name : entity.memberships?.has(group);
+      const meant =
+        group === undefined ? zone === undefined || zone === entity.zone.name : entity.memberships?.has(group);
       if (!meant || except === entity.id || number <= (marks[from] ?? 0)) continue;
       const notice = noticeOfLetter(this.runtime.catalog, letter);
       if (notice) viewer.notify(notice);

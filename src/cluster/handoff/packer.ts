@@ -5,7 +5,7 @@ import type { Sessions } from "../../session/play/sessions.js";
 import type { LocalZones } from "../../session/ports/local-zones.js";
 import type { Runtime } from "../../session/ports/runtime.js";
 import { noticeOfLetter } from "../../zone/contract/notices.js";
-import { asCluster, asTick, ZoneEntity } from "../../zone/entities/entity.js";
+import { asCluster, asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
 import { applySnapshot, atDestination, snapshotOf } from "../../zone/entities/snapshot.js";
 import type { Destination } from "../../zone/entities/stored.js";
 import { steeringOf } from "../../zone/simulate/steering.js";
@@ -65,6 +65,7 @@ export class Packer {
     const entity = ghost ?? new ZoneEntity(zone, catalog.entities.get(snapshot.type), snapshot.id, snapshot.name);
     if (ghost) this.borders.get(zone.name)?.ghosts.promote(ghost);
     applySnapshot(entity, snapshot);
+    if (session) asSession(entity).account = session.online.account;
     asTick(entity).epoch = packed.epoch;
     const { x, y, z } = entity.body;
     if (!underway && (from || snapshot.arrivingFrom))

@@ -21,7 +21,7 @@ export type Motion = [
 export interface GhostNews {
   /** One with a chunk is still in the zone, but outside the peer's interest as the sender last heard it. */
   removed: [id: number, hops: number, to?: ChunkPosition][];
-  whole: [Snapshot, Motion][];
+  whole: [snapshot: Snapshot, motion: Motion, account?: string][];
   motions: Motion[];
   states: [id: number, changed: Record<string, unknown>][];
   /** The version of the peer's interest that these ghosts complete. */
@@ -30,7 +30,7 @@ export interface GhostNews {
 
 export type NumberedLetter = [number: number, letter: Letter];
 
-/** An event for the players of one zone, or of one group in any zone. Each sender counts its own. */
+/** An event for the players of one zone, of one group in any zone, or with neither for all. Each sender counts its own. */
 export interface Broadcast {
   number: number;
   zone?: string;

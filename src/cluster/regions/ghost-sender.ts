@@ -138,8 +138,8 @@ export class GhostSender {
   private sendWhole(entity: ZoneEntity, news: News): void {
     if (!isHeld(entity, news.peer)) asCluster(entity).sharedWith = [...(entity.sharedWith ?? []), news.peer.id];
     const snapshot = { ...snapshotOf(entity), timers: undefined, delivered: undefined, letterMarks: undefined };
-    news.entries.whole.push([snapshot, motionOf(entity)]);
-    news.added(JSON.stringify(snapshot).length + SMALL_ENTRY);
+    news.entries.whole.push([snapshot, motionOf(entity), entity.account]);
+    news.added(JSON.stringify(snapshot).length + entity.account.length + SMALL_ENTRY);
   }
 
   /** Whether the peer should have a ghost of it. One that it should no longer have is withdrawn. */

@@ -3,7 +3,7 @@ import type { Clock } from "../../base/clock.js";
 import type { Journal } from "../../persistence/journal/journal.js";
 import { MotionRecord, UNITS_PER_METRE, unpackYaw, velocityUnits } from "../../protocol/motion-record.js";
 import { asCluster, asSession, asTick, ZoneEntity } from "../../zone/entities/entity.js";
-import { applyPose, applySnapshot, applyState, type Snapshot } from "../../zone/entities/snapshot.js";
+import { applyPose, applySnapshot, applyState } from "../../zone/entities/snapshot.js";
 import type { Zone } from "../../zone/zone.js";
 import type { Peer } from "../peers/peer.js";
 import type { GhostNews, Motion, PeerMessages } from "../peers/peer-messages.js";
@@ -38,7 +38,7 @@ export class Ghosts {
       if (to && this.interests.wantsGhostsIn(to)) this.doubt(ghost);
       else this.end(ghost, to);
     }
-    for (const [snapshot, motion] of whole) this.replace(snapshot, motion, peer);
+    for (const entry of whole) this.replace(entry, peer);
     for (const motion of motions) {
       const ghost = entities.get(motion[0]);
       if (ghost?.ghostOf === peer.id) this.move(ghost, motion);
@@ -123,7 +123,7 @@ export class Ghosts {
     this.zone.remove(ghost);
   }
 
-  private replace(snapshot: Snapshot, motion: Motion, peer: Peer): void {
+  private replace([snapshot, motion, account]: GhostNews["whole"][number], peer: Peer): void {
     const { zone } = this;
     const known = zone.entities.get(snapshot.id);
     const kind = zone.host.catalog.entities.find(snapshot.type);
@@ -132,6 +132,8 @@ export class Ghosts {
     asCluster(ghost).ghostOf = peer.id;
     this.unconfirmed.delete(ghost);
     applySnapshot(ghost, snapshot);
+    // An older shard sends no account. It is the character, unless the authenticate hook chose another.
+    asSession(ghost).account = account ?? (ghost.account || ghost.character);
     if (!known) zone.add(ghost, { x: motion[7], z: motion[8] });
     this.move(ghost, motion);
   }

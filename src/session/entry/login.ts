@@ -269,6 +269,7 @@ export class Logins {
     );
     if (record) applySnapshot(entity, { ...record, hops: record.hops + 1, areas: undefined });
     asSession(entity).character = identity.character;
+    asSession(entity).account = identity.account;
     const { min, max } = zone.settings.world;
     const { x, z } = storedZone ? entity.body : { x: (min.x + max.x) / 2, z: (min.z + max.z) / 2 };
     // One who was stored on the way here has a height only if the transfer gave one.

@@ -31,6 +31,8 @@ export interface Entity<G extends AnyGame = AnyGame, T extends EntityType<G> = E
   readonly name: string;
   /** A player's key in the store, and the address for `world.send`. Empty for other entities. */
   readonly character: string;
+  /** The account that a player logged in with. Empty for other entities. */
+  readonly account: string;
   /** A copy; move the entity with `teleport`, `setVelocity` or `moveTo`. */
   readonly position: Readonly<Vec3>;
   readonly velocity: Readonly<Vec3>;
@@ -106,12 +108,13 @@ export interface SpawnerOptions<T extends string, State> {
   state?: Partial<State>;
 }
 
-/** With none of `to`, `viewersOf`, `near` or `group`, the whole zone. A group reaches across zones. */
+/** With nothing but `except`, the whole zone. A group reaches across zones, and `everyone` is every zone and room. */
 export type Audience = { except?: Target } & (
   | { to: Target | readonly Target[] }
   | { viewersOf: Target }
   | { near: Vec2; radius: number }
   | { group: string }
+  | { everyone: true }
   | { to?: never; viewersOf?: never; near?: never; group?: never }
 );
 

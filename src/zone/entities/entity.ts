@@ -71,9 +71,10 @@ type Open<Field extends keyof ZoneEntity> = { -readonly [F in Field]: ZoneEntity
 type Changes = "touched" | "motionDue" | "warped" | "ownerChanged" | "traitsChanged" | "dirtyFields" | "changeBytes";
 type Life = "handle" | "awake" | "gone" | "simulatedTo" | "teleports" | "epoch";
 type Cluster = "ghostOf" | "hops" | "sharedWith" | "letterMarks" | "destination" | "unsaved";
+type Playing = "character" | "account" | "viewer" | "steering" | "greetings";
 export const asTick = (entity: ZoneEntity): Open<Changes | Life | "showBytes"> => entity;
 export const asCluster = (entity: ZoneEntity): Open<Cluster> => entity;
-export const asSession = (entity: ZoneEntity): Open<"character" | "viewer" | "steering" | "greetings"> => entity;
+export const asSession = (entity: ZoneEntity): Open<Playing> => entity;
 
 /** An entity as ninegrid keeps it, its fields grouped by who writes them. Game code gets only `exposed`. */
 export class ZoneEntity {
@@ -139,6 +140,8 @@ export class ZoneEntity {
 
   // The session, through `asSession`.
   readonly character: string = "";
+  /** It belongs to the login, so it travels with the session or the ghost, and not in a snapshot. */
+  readonly account: string = "";
   readonly viewer: EntityViewer | undefined = undefined;
   readonly steering: EntitySteering | undefined = undefined;
   /** Events sent to a player from its join hook, before it has a viewer. */

@@ -34,6 +34,9 @@ export class ExposedEntity {
   get character(): string {
     return this.#entity.character;
   }
+  get account(): string {
+    return this.#entity.account;
+  }
   get state(): Record<string, unknown> {
     return this.#entity.state;
   }

@@ -10,19 +10,26 @@ import type { WithHost } from "../entities/host.js";
 import { Sight } from "../entities/sight.js";
 import { type NearZone, near } from "./queries.js";
 
-const AUDIENCES = ["", "to", "viewersOf", "near,radius", "group"];
+const AUDIENCES = ["", "to", "viewersOf", "near,radius", "group", "everyone"];
 
 interface Listeners {
   readonly viewers: Iterable<{ readonly entity: ZoneEntity }>;
   readonly sight: Pick<Sight, "groups" | "sees">;
 }
 
+/** The players of one zone, those of one group in any zone, or with neither, all. */
+export interface Reach {
+  zone?: string;
+  group?: string;
+}
+
 export type EventZone = NearZone &
   Listeners &
   Pick<EntityTable, "players" | "removed" | "resolve"> &
   WithHost<"tell" | "effects"> & {
-    /** Passes an event on to other shards' players: those of a group in any zone, or else those of this zone. */
-    broadcast(group: string | undefined, letter: Letter, except: number): void;
+    readonly name: string;
+    /** Passes an event on to the players of other shards and zones. */
+    broadcast(reach: Reach, letter: Letter, except: number): void;
   };
 
 /** Queues an event for one player, here or on the shard that runs them. */
@@ -56,9 +63,10 @@ export function emit(zone: EventZone, name: string, args: unknown, audience: Aud
     players = near(zone, audience.near, finite("radius", audience.radius, 0), { type: "player" });
   } else {
     const group = "group" in audience ? audience.group : undefined;
+    const reach = group !== undefined || "everyone" in audience ? { group } : { zone: zone.name };
     zone.host.effects.later(() => {
       notifyLocal(zone, group, notice, except);
-      zone.broadcast(group, notice.letter, except);
+      zone.broadcast(reach, notice.letter, except);
     });
     return;
   }
@@ -71,15 +79,16 @@ export function emit(zone: EventZone, name: string, args: unknown, audience: Aud
 function checkAudience(event: string, audience: Audience): void {
   if (isRecord(audience)) {
     const given = Object.entries(audience).filter(([key]) => key !== "except");
-    const usable = given.every(([key, value]) =>
-      key === "group" ? typeof value === "string" : Boolean(value) || value === 0,
-    );
+    const usable = given.every(([key, value]) => {
+      if (key === "everyone") return value === true;
+      return key === "group" ? typeof value === "string" : Boolean(value) || value === 0;
+    });
     const keys = given.map(([key]) => key).sort();
     if (usable && AUDIENCES.includes(keys.join())) return;
   }
   throw new NinegridError(
     "invalid_value",
-    `The audience of ${event} must be { to }, { viewersOf }, { near, radius }, { group } or {}, with no part undefined.`,
+    `The audience of ${event} must be { to }, { viewersOf }, { near, radius }, { group }, { everyone: true } or {}, with no part undefined.`,
   );
 }
 
