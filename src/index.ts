@@ -2,6 +2,8 @@
 export type {
   AnyGame,
   ArgsOf,
+  CallArgsOf,
+  CallReplyOf,
   ClientStateOf,
   EntityDeclaration,
   ErrorOf,
@@ -17,8 +19,8 @@ export { type ErrorCode, NinegridError } from "./game/errors.js";
 export { type Field, type Quaternion, t } from "./game/fields.js";
 export type { Area, Box, Place, Vec2, Vec3 } from "./game/geometry.js";
 export type { Body, MoveInput, PhysicsView } from "./game/motion.js";
-export { type RecordDeclaration, record } from "./game/record.js";
 export { plainCopy } from "./game/plain-copy.js";
+export { type RecordDeclaration, record } from "./game/record.js";
 export type {
   Friend,
   LobbyStats,

@@ -13,6 +13,11 @@ export class TokenBucket {
     this.filledAt = now;
   }
 
+  /** A full bucket is as good as a new one. */
+  isFull(now: number): boolean {
+    return this.tokens + ((now - this.filledAt) * this.perSecond) / 1000 >= this.burst;
+  }
+
   take(now: number): boolean {
     this.tokens = Math.min(this.burst, this.tokens + ((now - this.filledAt) * this.perSecond) / 1000);
     this.filledAt = now;

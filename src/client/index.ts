@@ -1,4 +1,5 @@
 export { NinegridError } from "../game/errors.js";
+export { type CallOptions, callServer } from "./call-server.js";
 export { connect } from "./connect.js";
 export * from "./content/index.js";
 export type {

@@ -28,6 +28,10 @@ export interface CommandEntry extends Named {
   readonly perSecond: number | undefined;
 }
 
+export interface CallEntry extends CommandEntry {
+  readonly from: "backend" | "account";
+}
+
 /** A game compiled for run time. Built-ins start with "$" and follow the game's own. */
 export interface Catalog {
   readonly entities: Index<EntityEntry>;
@@ -35,6 +39,7 @@ export interface Catalog {
   readonly events: Index<PayloadEntry>;
   readonly messages: Index<PayloadEntry>;
   readonly records: Index<PayloadEntry>;
+  readonly calls: Index<CallEntry>;
   readonly animations: readonly string[];
   readonly input: Shape;
   readonly step: Step | undefined;
@@ -74,6 +79,10 @@ export function catalogOf(game: AnyGame): Catalog {
     sleeps: options.sleeps === true,
   }));
   const commands = Object.entries<CommandDeclaration>({ ...game.commands, ...BUILT_IN_COMMANDS });
+  const calls = Object.entries(game.calls ?? {}).map(([name, call], index) => ({
+    ...commandEntry(name, index, call),
+    from: call.from,
+  }));
   return {
     entities: new Index("entity type", entities),
     commands: new Index(
@@ -83,6 +92,7 @@ export function catalogOf(game: AnyGame): Catalog {
     events: payloads("event", { ...game.events, ...BUILT_IN_EVENTS }),
     messages: payloads("message", { ...game.messages }),
     records: payloads("record", { ...game.records, ...BUILT_IN_RECORDS }),
+    calls: new Index("call", calls),
     animations: ["idle", "move", ...(game.animations ?? [])],
     input: new Shape("input", game.movement?.input ?? {}),
     step: game.movement?.step,

@@ -23,8 +23,14 @@ export interface CommandDeclaration {
   readonly perSecond?: number;
 }
 
+interface CallDeclaration extends CommandDeclaration {
+  /** Who may call: a program that has `admin.token`, or anyone who could log in. */
+  readonly from: "backend" | "account";
+}
+
 type Entities = Record<string, EntityDeclaration>;
 type Commands = Record<string, CommandDeclaration>;
+type Calls = Record<string, CallDeclaration>;
 type Payloads = Record<string, Fields>;
 type None = Record<never, never>;
 
@@ -43,12 +49,14 @@ export interface Game<
   R extends Payloads,
   A extends string,
   I extends Fields,
+  K extends Calls = None,
 > {
   readonly entities: E;
   readonly commands: C;
   readonly messages: M;
   readonly events: V;
   readonly records: R;
+  readonly calls?: K;
   readonly animations: readonly A[];
   readonly movement: Movement<I>;
 }
@@ -60,6 +68,7 @@ export interface AnyGame {
   readonly messages: Payloads;
   readonly events: Payloads;
   readonly records: Payloads;
+  readonly calls?: Calls;
   readonly animations: readonly string[];
   readonly movement: {
     readonly input: Fields;
@@ -81,6 +90,7 @@ export function defineGame<
   R extends Payloads = None,
   const A extends string = never,
   I extends Fields = None,
+  const K extends Calls = None,
 >(declarations: {
   entities: E;
   /** Client to server, with a reply. */
@@ -91,13 +101,16 @@ export function defineGame<
   events?: V;
   /** Stored things with no position. */
   records?: R;
+  /** Over HTTP, with a reply, from a backend or from an account that needs no avatar. */
+  calls?: K;
   /** Up to 14, beside "idle" and "move". */
   animations?: readonly A[];
   movement?: Partial<Movement<I>>;
-}): NoInfer<Game<E, C, M, V, R, A, I>> {
+}): NoInfer<Game<E, C, M, V, R, A, I, K>> {
   validateGame(declarations);
   const { entities, commands = {}, messages = {}, events = {}, records = {}, animations = [], movement } = declarations;
   const game = {
+    ...declarations,
     entities,
     commands,
     messages,
@@ -106,7 +119,7 @@ export function defineGame<
     animations,
     movement: { ...movement, input: movement?.input ?? {} },
   };
-  return game as Game<E, C, M, V, R, A, I>;
+  return game as Game<E, C, M, V, R, A, I, K>;
 }
 
 type Lookup<P extends Payloads, K> = K extends keyof P ? Values<P[K]> : never;
@@ -146,6 +159,10 @@ export type CommandName<G extends AnyGame> = keyof G["commands"] & string;
 export type ArgsOf<G extends AnyGame, C extends keyof G["commands"]> = PartOf<G["commands"][C], "args">;
 export type ReplyOf<G extends AnyGame, C extends keyof G["commands"]> = PartOf<G["commands"][C], "reply">;
 export type ErrorOf<G extends AnyGame, C extends keyof G["commands"]> = ErrorsIn<G["commands"][C]>;
+export type CallsOf<G extends AnyGame> = NonNullable<G["calls"]>;
+export type CallName<G extends AnyGame> = keyof CallsOf<G> & string;
+export type CallArgsOf<G extends AnyGame, K extends CallName<G>> = PartOf<CallsOf<G>[K], "args">;
+export type CallReplyOf<G extends AnyGame, K extends CallName<G>> = PartOf<CallsOf<G>[K], "reply">;
 export type MessageName<G extends AnyGame> = keyof G["messages"] & string;
 export type MessageOf<G extends AnyGame, M extends keyof G["messages"]> = Lookup<G["messages"], M>;
 export type EventName<G extends AnyGame> = keyof G["events"] & string;

@@ -7,7 +7,7 @@ export const ERRORS = {
   invalid_level: "A level's file is damaged, unsupported or too large, or names a file that is missing.",
   invalid_request: "An HTTP request is wrong.",
   internal_error: "A request met a fault in the server. Its log has the cause.",
-  not_found: "There is no such zone, chunk, file, shard or player.",
+  not_found: "There is no such zone, chunk, file, shard, player or call.",
   download_failed: "A terrain chunk or content file could not be fetched whole.",
   listen_failed: "The address cannot be listened on.",
   store_unavailable: "The store did not answer in time. A write may still take effect.",

@@ -24,7 +24,7 @@ export function toStoredValue(field: Field, value: unknown): unknown {
       return Array.from(value as Map<string, unknown>, ([key, item]) => [key, toStoredValue(children.item, item)]);
     case "bytes":
       // Wrapped, so that a field changed between string and bytes is a misfit and not a silent conversion.
-      return { base64: btoa(Array.from(value as Uint8Array, (byte) => String.fromCharCode(byte)).join("")) };
+      return { base64: toBase64(value as Uint8Array) };
     default:
       return value;
   }
@@ -65,15 +65,19 @@ export function fromStoredValue(field: Field, stored: unknown, path: string): un
     }
     case "bytes": {
       if (!isRecord(stored) || typeof stored.base64 !== "string") throw misfit(path, "base64", stored);
-      return checkValue(
-        field,
-        Uint8Array.from(atob(stored.base64), (char) => char.charCodeAt(0)),
-        path,
-      );
+      return checkValue(field, fromBase64(stored.base64), path);
     }
     default:
       return checkValue(field, stored, path);
   }
+}
+
+export function toBase64(bytes: Uint8Array): string {
+  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+}
+
+export function fromBase64(text: string): Uint8Array {
+  return Uint8Array.from(atob(text), (char) => char.charCodeAt(0));
 }
 
 export function undeclaredIn(fields: object, stored: object): Record<string, unknown> | undefined {

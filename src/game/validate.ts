@@ -9,18 +9,20 @@ const MAX_NAMES = 255;
 const MAX_NAME_BYTES = 64;
 /** An animation is four bits of a movement record, and two values are built in. */
 const MAX_ANIMATIONS = 14;
+const COMMAND_KEYS = ["args", "reply", "errors", "perSecond"];
 
 /** Throws `invalid_game` for the first thing wrong. Types do not guard a JavaScript game, so nothing is assumed. */
 export function validateGame(input: unknown): void {
   const game = withKeys(
     input,
-    ["entities", "commands", "messages", "events", "records", "animations", "movement"],
+    ["entities", "commands", "messages", "events", "records", "calls", "animations", "movement"],
     "The game",
   );
   const entities = named(game.entities, "entities");
   if (!entities.some(([name]) => name === "player")) fail("entities must have a player. Add player: entity({}).");
   for (const [name, declaration] of entities) validateEntity(name, declaration);
   for (const [name, command] of named(game.commands, "commands")) validateCommand(command, `commands.${name}`);
+  for (const [name, call] of named(game.calls, "calls")) validateCall(name, call);
   for (const group of ["messages", "events", "records"]) {
     for (const [name, fields] of named(game[group], group)) validateFields(fields, `${group}.${name}`);
   }
@@ -50,8 +52,17 @@ function validateEntity(name: string, declaration: unknown): void {
   for (const [key, field] of named(declaration.fields, path)) validateField(field, `${path}.${key}`, 1, true);
 }
 
+function validateCall(name: string, call: unknown): void {
+  const path = `calls.${name}`;
+  const { from, ...rest } = withKeys(call, ["from", ...COMMAND_KEYS], path);
+  if (from !== "backend" && from !== "account")
+    fail(`${path}.from must be "backend" or "account", not ${describe(from)}.`);
+  if (name === "." || name === "..") fail(`calls has the name "${name}", which a URL cannot hold.`);
+  validateCommand(rest, path);
+}
+
 function validateCommand(command: unknown, path: string): void {
-  const { args, reply, errors, perSecond } = withKeys(command, ["args", "reply", "errors", "perSecond"], path);
+  const { args, reply, errors, perSecond } = withKeys(command, COMMAND_KEYS, path);
   validateFields(args, `${path}.args`);
   validateFields(reply, `${path}.reply`);
   nameList(errors, `${path}.errors`, MAX_NAMES);

@@ -66,6 +66,7 @@ export function readLayout(layout: TableReader): Catalog {
     events: new Index("event", declarations(2).map(payload)),
     messages: new Index("message", []),
     records: new Index("record", []),
+    calls: new Index("call", []),
     animations: layout.strings(3, partsLeft),
     input: new Shape("input", readFields(layout, 4)),
     step: undefined,

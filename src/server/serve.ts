@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { FastifyInstance } from "fastify";
 import { ThreadBaker } from "../baking/thread-baker.js";
 import type { Log } from "../base/log.js";
+import { catalogOf } from "../game/catalog.js";
 import { checkOptions } from "../game/check.js";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
@@ -15,7 +16,7 @@ import { type Config, type ConfigInput, loadZones, resolveConfig, shardSettingsO
 import { merge, toLayer } from "./config/layers.js";
 import { buildApp } from "./http/app.js";
 import { localUrl, outwardUrl } from "./net/address.js";
-import { type AuthenticateHook, createAuthenticate } from "./net/auth.js";
+import { type AuthenticateHook, createAuthenticate, type HookOption } from "./net/auth.js";
 import { Sockets } from "./net/sockets.js";
 import { createLog } from "./observe/log.js";
 import type { MetricSources } from "./observe/shard-metrics.js";
@@ -35,7 +36,7 @@ export interface ServeOptions<G extends AnyGame> {
   /** NINEGRID_* variables fill in what this leaves out. */
   config?: ConfigInput;
   logic?: Logic<G>;
-  authenticate?: AuthenticateHook;
+  authenticate?: HookOption<G>;
 }
 
 export interface Server<G extends AnyGame = AnyGame> {
@@ -56,7 +57,7 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
   checkOptions("serve", options, ["config", "logic", "authenticate"]);
   const config = resolveConfig(merge(readEnvironment(process.env), toLayer(options.config)));
   const log = createLog(config);
-  const authenticate = createAuthenticate(config, options.authenticate, log);
+  const authenticate = createAuthenticate(config, options.authenticate as AuthenticateHook | undefined, log);
   const baker = new ThreadBaker(join(config.dataDir, "navmesh"));
   const zones = await loadZones(config, baker);
   const terrains = Object.fromEntries(Object.entries(zones).map(([name, { terrain }]) => [name, terrain]));
@@ -72,7 +73,8 @@ export async function serve<G extends AnyGame>(game: G, options: ServeOptions<G>
     refusals: sockets.refusals,
     webhooks,
   });
-  const app = await buildApp({ config, terrains, log, running, admin: () => slot?.shard?.admin });
+  const calls = game?.calls && { declared: catalogOf(game).calls, running: () => slot?.shard?.parts.calls };
+  const app = await buildApp({ config, terrains, log, running, admin: () => slot?.shard?.admin, calls });
   const sockets: Sockets = new Sockets(app.server, config, (connection) => slot?.shard?.accept(connection));
   const opened: Closable[] = [baker, app, ...(webhooks ? [webhooks] : []), sockets];
   let stop = (): void => {};

@@ -82,6 +82,7 @@ export async function leave(parts: Parts): Promise<void> {
   // An heir may have started since this shard last looked.
   await deadline(clock, QUIET_MS, announced, () => {});
   await handOver(parts, until, QUIET_MS);
+  await parts.calls.ended();
   if (hasHeir(parts) && clock.now() < until) {
     const allArrived = inbox.close().then(() => Promise.all([inbox.collect(), heartbeat.reconcile()]));
     await deadline<unknown>(clock, until - clock.now(), allArrived, () => {});
@@ -98,11 +99,13 @@ export async function leave(parts: Parts): Promise<void> {
 }
 
 /** Stops everything at once, and writes nothing more. */
-export function end({ status, storage, transactions, sockets, sessions, zones, ticker, peers, timers }: Parts): void {
+export function end(parts: Parts): void {
+  const { status, storage, transactions, sockets, sessions, zones, ticker, peers, timers } = parts;
   if (status.ended) return;
   status.ended = true;
   storage.journal.end();
   transactions.abandon();
+  parts.calls.abandon();
   for (const socket of sockets.open) socket.close(new NinegridError("shutting_down"));
   for (const session of sessions.byId.values()) session.detach();
   for (const zone of zones.values()) {

@@ -25,6 +25,7 @@ import { IndexBuilder } from "../persistence/indexes/index-builder.js";
 import { RECORD_FORMAT } from "../persistence/records/entity-record.js";
 import { worldRooms } from "../rooms/api/world-rooms.js";
 import { Logins } from "../session/entry/login.js";
+import { ServerCalls } from "../session/entry/server-calls.js";
 import { ClientSockets } from "../session/ports/client-sockets.js";
 import type { WorldRooms } from "../zone/contract/room-api.js";
 import { Zone } from "../zone/zone.js";
@@ -66,6 +67,7 @@ export interface Parts extends Foundation {
   rooms: RoomParts;
   router: ShardRouter;
   sockets: ClientSockets;
+  calls: ServerCalls;
   heartbeat: Heartbeat;
   card(): ShardCard;
   /** Opens each zone that is spread over shards, once the world's time is known. */
@@ -121,6 +123,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
   const router = new ShardRouter(status, peers, builds, borders, sessions, inbox, ticker);
   const logins = new Logins(runtime, storage, zones, sessions, router, options.authenticate);
   const sockets = new ClientSockets(runtime, journal, (socket, hello) => logins.run(socket, hello));
+  const calls = new ServerCalls(runtime, zones, logins);
 
   const levels = Object.fromEntries([...zones.maps].map(([zone, { level }]) => [zone, level?.hash ?? null]));
   const card = (): ShardCard => ({
@@ -175,6 +178,7 @@ export function wire(options: ShardOptions, revoked: () => void): Parts {
     rooms,
     router,
     sockets,
+    calls,
     heartbeat,
     card,
     openZones,

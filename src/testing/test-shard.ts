@@ -1,6 +1,10 @@
+import type { Log } from "../base/log.js";
 import type { AnyGame } from "../game/define-game.js";
+import { NinegridError } from "../game/errors.js";
 import type { Store } from "../persistence/contract/store.js";
 import { digest } from "../server/net/tokens.js";
+import type { CallRequest } from "../session/entry/server-calls.js";
+import type { Authenticate } from "../session/ports/connection.js";
 import type { ShardOptions } from "../shard/options.js";
 import { Shard } from "../shard/shard.js";
 import type { World } from "../zone/contract/api.js";
@@ -39,7 +43,7 @@ export interface TestShard<G extends AnyGame = AnyGame> {
 export interface Cluster {
   clock: VirtualClock;
   backend: Backend;
-  options: Pick<ShardOptions, "game" | "logic" | "settings" | "zones" | "authenticate">;
+  options: Pick<ShardOptions, "game" | "logic" | "settings" | "zones"> & { authenticateWith(log: Log): Authenticate };
   wrapStore(store: Store, shard: string): Store;
   record(entry: LogEntry): void;
   settle<T>(promise: Promise<T>): Promise<T>;
@@ -48,6 +52,8 @@ export interface Cluster {
 interface Boot extends Listener {
   readonly shard: Shard;
   readonly access: BackendAccess;
+  /** Fails a call that has not been answered. */
+  readonly callers: Set<() => void>;
   accepting: boolean;
 }
 
@@ -80,21 +86,31 @@ export class SimulatedShard<G extends AnyGame> implements TestShard<G> {
     const at = (level: LogEntry["level"]) => (fields: object, message: string) => {
       if (!loop.dead) record({ level, shard: name, message, fields });
     };
+    const log = { info: at("info"), warn: at("warn"), error: at("error") };
     const shard = new Shard({
       ...options,
+      authenticate: options.authenticateWith(log),
       name,
       url,
       store: wrapStore(access.store, name),
       bus: access.bus,
       clock: loop,
-      log: { info: at("info"), warn: at("warn"), error: at("error") },
+      log,
       random,
       secret: () => Array.from({ length: 4 }, () => (secrets() * 2 ** 32).toString(16).padStart(8, "0")).join(""),
       digest,
       onRevoked: () => void loop.after(0, () => this.reboot()),
     });
     const wires = new Set<Wire>();
-    const boot: Boot = { shard, loop, access, wires, accepting: false, accept: (socket) => shard.accept(socket) };
+    const boot: Boot = {
+      shard,
+      loop,
+      access,
+      wires,
+      callers: new Set(),
+      accepting: false,
+      accept: (socket) => shard.accept(socket),
+    };
     this.boot = boot;
     await shard.start();
     boot.accepting = true;
@@ -112,6 +128,18 @@ export class SimulatedShard<G extends AnyGame> implements TestShard<G> {
         return (...args: unknown[]) => settle(Reflect.apply(member, target, args));
       },
       set: (target, key, value) => Reflect.set(target, key, value),
+    });
+  }
+
+  /** Stands for an HTTP request, so it waits out a pause and is lost with the process. */
+  call(request: CallRequest): Promise<string> {
+    const { shard, loop, callers } = this.boot;
+    return new Promise((resolve, reject) => {
+      const hangUp = (): void => reject(new NinegridError("connection_lost"));
+      if (!this.listener) return hangUp();
+      callers.add(hangUp);
+      const run = (): Promise<void> => shard.parts.calls.run(request).then(resolve, reject);
+      loop.after(0, () => run().finally(() => callers.delete(hangUp)));
     });
   }
 
@@ -164,5 +192,6 @@ export class SimulatedShard<G extends AnyGame> implements TestShard<G> {
       else wire.end();
     }
     boot.wires.clear();
+    for (const hangUp of boot.callers) hangUp();
   }
 }

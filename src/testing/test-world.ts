@@ -1,20 +1,24 @@
 import { ThreadBaker } from "../baking/thread-baker.js";
+import { type CallOptions, replyOf } from "../client/call-server.js";
 import { openClient } from "../client/client.js";
 import type { Client, ConnectOptions } from "../client/contract/api.js";
 import { Levels } from "../client/control/level.js";
-import type { AnyGame } from "../game/define-game.js";
+import { utf8Length } from "../game/check.js";
+import type { AnyGame, CallArgsOf, CallName, CallReplyOf } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
+import { toJson } from "../game/json.js";
 import type { Baker } from "../navigation/tile.js";
 import type { Store } from "../persistence/contract/store.js";
 import { type ConfigInput, loadZones, resolveConfig, shardSettingsOf } from "../server/config/index.js";
-import { guestIdentity } from "../server/net/auth.js";
-import type { Authenticate } from "../session/ports/connection.js";
+import { isBackend } from "../server/http/admin/access.js";
+import type { AuthenticateHook, HookOption } from "../server/net/auth.js";
 import type { World } from "../zone/contract/api.js";
 import type { Logic } from "../zone/contract/logic.js";
 import { Backend, type BackendConditions } from "./backend.js";
 import { Device, type NetworkConditions } from "./network.js";
 import { fork, seededRandom } from "./seeded-random.js";
 import { settling } from "./settling.js";
+import { testAuthenticate } from "./test-logins.js";
 import { type Cluster, type LogEntry, SimulatedShard, type TestShard } from "./test-shard.js";
 import { VirtualClock } from "./virtual-clock.js";
 
@@ -38,8 +42,8 @@ export interface TestWorldOptions<G extends AnyGame> {
   seed?: number;
   network?: Partial<NetworkConditions>;
   backend?: Partial<BackendConditions>;
-  /** By default everyone is a guest. */
-  authenticate?: Authenticate;
+  /** As for `serve`, except that guests are always on. */
+  authenticate?: HookOption<G>;
   /** In place of the one in memory. The clock stands still while it works. */
   store?: Store;
   /** Stands between a shard and the store, to watch its requests or spoil them. */
@@ -55,6 +59,11 @@ export interface JoinOptions extends Pick<ConnectOptions, "params" | "token"> {
   via?: { readonly name: string };
   /** For this client alone. */
   network?: Partial<NetworkConditions>;
+}
+
+interface TestCallOptions extends Omit<CallOptions, "game"> {
+  /** The shard to ask; by default, any that is running. */
+  via?: { readonly name: string };
 }
 
 /** Each part that is given replaces the test world's own. */
@@ -76,6 +85,12 @@ export interface TestWorld<G extends AnyGame> {
   readonly backend: BackendConditions;
   /** A real SDK client, whose `call`, `close` and `rooms` move the clock until they settle. */
   join(name: string, options?: JoinOptions): Promise<Client<G>>;
+  /** The SDK's `callServer`, without its URL. It moves the clock until it settles. */
+  callServer<K extends CallName<G>>(
+    call: K,
+    args?: Partial<CallArgsOf<G, K>>,
+    options?: TestCallOptions,
+  ): Promise<CallReplyOf<G, K>>;
   /** Runs ticks of the zone `main`. */
   step(ticks?: number): Promise<void>;
   advance(ms: number): Promise<void>;
@@ -138,6 +153,10 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     return found;
   }
 
+  function entryShard(via: JoinOptions["via"], chance: () => number): SimulatedShard<G> {
+    return shards.find((shard) => shard.name === via?.name) ?? running()[Math.floor(chance() * running().length)];
+  }
+
   function deviceOf(client: Client<G>): Device {
     const device = devices.get(client);
     if (!device) throw new NinegridError("not_found", "That client did not come from this test world's join().");
@@ -151,7 +170,8 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
       logic: (build.logic ?? options.logic ?? {}) as unknown as Logic<AnyGame>,
       settings: shardSettingsOf(own),
       zones: await loadZones(own, baker),
-      authenticate: options.authenticate ?? (async ({ name }) => guestIdentity(name)),
+      authenticateWith: (log) =>
+        testAuthenticate(own, options.authenticate as AuthenticateHook | undefined, clock, log),
     };
   }
 
@@ -172,8 +192,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
   ): Promise<Client<G>> {
     const chance = fork(random);
     const now = (): NetworkConditions => (own ? { ...network, ...own } : network);
-    const entry =
-      shards.find((shard) => shard.name === via?.name) ?? running()[Math.floor(chance() * running().length)];
+    const entry = entryShard(via, chance);
     const device = new Device(clock, fork(chance), now, `10.0.${++joins >> 8}.${joins & 255}`, (url) => {
       return shards.find((shard) => shard.url === url)?.listener;
     });
@@ -196,6 +215,24 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     return client;
   }
 
+  async function callServer<K extends CallName<G>>(
+    call: K,
+    args: unknown = {},
+    { via, name = "", token = "", params = {} }: TestCallOptions = {},
+  ): Promise<CallReplyOf<G, K>> {
+    const entry = entryShard(via, fork(random));
+    const body = toJson(args);
+    if (utf8Length(body) > config.limits.frameBytes) throw new NinegridError("frame_too_large");
+    const credentials = {
+      name,
+      token: typeof token === "function" ? await token() : token,
+      params,
+      address: "10.1.0.1",
+    };
+    const answer = await settle(entry.call({ call, body, credentials, isBackend: isBackend(config, credentials) }));
+    return replyOf(game, call, JSON.parse(answer));
+  }
+
   async function until(condition: () => unknown, ms = 30_000): Promise<void> {
     for (const deadline = clock.now() + ms; !condition(); await clock.advance(config.tickMs)) {
       if (clock.now() >= deadline) throw new NinegridError("timed_out", `Still false after ${ms} ms: ${condition}`);
@@ -216,6 +253,7 @@ export async function testWorld<G extends AnyGame>(game: G, options: TestWorldOp
     network,
     backend: conditions,
     join,
+    callServer,
     step: (ticks = 1) => clock.advance(ticks * config.tickMs),
     advance: (ms) => clock.advance(ms),
     settle,

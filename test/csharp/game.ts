@@ -18,15 +18,29 @@ const everyKind = {
   struct: t.struct({ tags: t.list(t.string(), { max: 2 }) }),
   map: t.map(t.i16(), { max: 3 }),
   bytes: t.bytes({ max: 8 }),
+  optional: t.optional(t.u8()),
+  slots: t.list(t.optional(t.string()), { max: 3 }),
 };
 
 export const game = defineGame({
-  entities: { player: entity({ hp: t.u16(100), gold: t.u32().ownerOnly(), emote: t.string().ownerWritable() }) },
+  entities: {
+    player: entity({
+      hp: t.u16(100),
+      gold: t.u32().ownerOnly(),
+      emote: t.string().ownerWritable(),
+      pet: t.optional(t.string()).ownerWritable(),
+    }),
+  },
   commands: {
     dig: { reply: { gold: t.u32() } },
     echo: { args: everyKind, reply: everyKind },
     cheat: { errors: ["no_cheating"] },
     travel: { args: { zone: t.string() } },
+  },
+  calls: {
+    echo: { from: "account", args: everyKind, reply: everyKind },
+    "who am/I?": { from: "account", reply: { account: t.string() } },
+    refund: { from: "backend", errors: ["no_order"] },
   },
   events: { howl: { wolf: t.ref() } },
   movement: { input: { sprint: t.bool() } },
@@ -49,6 +63,13 @@ export const logic = {
       throw new NinegridError("no_cheating");
     },
     travel: (world, me, { zone }) => world.transfer(me, zone, { x: 5, z: 5 }),
+  },
+  calls: {
+    echo: (_world, args) => args,
+    "who am/I?": (_world, _args, caller) => caller,
+    refund() {
+      throw new NinegridError("no_order", "There is no such order.");
+    },
   },
   zones: { arena: { room: { events: { howl: true } } } },
 };

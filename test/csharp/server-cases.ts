@@ -22,11 +22,20 @@ const boxCamera = (x, z) => ({
   margin: 0.5,
 });
 
+const args = {
+  ...{ u8: 255, u16: 65535, u32: 2 ** 32 - 1, i8: -128, i16: -32768, i32: -(2 ** 31), f32: -1.5, f64: 0.1 },
+  ...{ bool: true, string: '阿达 🐺 "\n', enum: "high", ref: 0, vector: { x: 1.25, y: -2, z: 1e7 } },
+  ...{ quaternion: { x: 0.5, y: -0.5, z: 0.5, w: 0.5 }, struct: { tags: ["a", ""] }, map: { é: -3 }, bytes: [255] },
+  ...{ optional: 0, slots: ["", null, "axe"] },
+};
+
 export function serverCases() {
   let server: Awaited<ReturnType<typeof serve>>;
   beforeAll(async () => {
     const dataDir = mkdtempSync(join(tmpdir(), "ninegrid-csharp-"));
-    server = await serve(game, { logic, config: { ...config, port: 0, dataDir, logLevel: "silent" } });
+    const settings = { ...config, port: 0, dataDir, logLevel: "silent", admin: { token: "the backend's" } };
+    const authenticate = ({ params }) => (params.as ? { account: params.as } : true);
+    server = await serve(game, { logic, authenticate, config: settings });
     return () => server.close().then(() => rmSync(dataDir, { recursive: true }));
   });
 
@@ -44,14 +53,10 @@ export function serverCases() {
 
   test("every kind of value goes to the server and back, and one that does not fit is named", async () => {
     const { call, order } = await joinPuppet(server.url, "echo");
-    const args = {
-      ...{ u8: 255, u16: 65535, u32: 2 ** 32 - 1, i8: -128, i16: -32768, i32: -(2 ** 31), f32: -1.5, f64: 0.1 },
-      ...{ bool: true, string: '阿达 🐺 "\n', enum: "high", ref: 0, vector: { x: 1.25, y: -2, z: 1e7 } },
-      ...{ quaternion: { x: 0.5, y: -0.5, z: 0.5, w: 0.5 }, struct: { tags: ["a", ""] }, map: { é: -3 }, bytes: [255] },
-    };
     const [full, empty] = await Promise.all([call("echo", args), call("echo")]);
     expect(full).toEqual(args);
     expect(empty).toMatchObject({ u8: 0, string: "", enum: "low", quaternion: { w: 1 }, struct: { tags: [] } });
+    expect(empty.optional).toBeNull();
 
     const refusal = (asked) => asked.catch(({ code, message }) => `${code}: ${message}`);
     expect(await refusal(call("echo", { u8: 256 }))).toMatch(/^invalid_value: echo\.u8: .* 0 to 255.* 256/);
@@ -60,6 +65,30 @@ export function serverCases() {
     expect(await refusal(call("fly"))).toMatch(/^unknown_command: .*dig, echo/);
     expect(await refusal(call("cheat"))).toMatch(/^no_cheating/);
     expect(await refusal(order("set", { field: "hp", value: 1 }))).toMatch(/^not_owner: .*ownerWritable/);
+  });
+
+  test("an optional field is in the state while it is null, and can be set and cleared", async () => {
+    const { order, me, hears, id } = await joinPuppet(server.url, "keeper");
+    expect((await me()).state.pet).toBeNull();
+    await order("set", { field: "pet", value: "cat" });
+    await hears("change", id, "pet", "cat", null);
+    await order("set", { field: "pet", value: null });
+    await hears("change", id, "pet", null, "cat");
+    expect((await me()).state.pet).toBeNull();
+  });
+
+  test("CallServer needs no login, carries every kind of value, and throws a refusal's code", async () => {
+    const { order } = startPuppet();
+    const call = (name, fields) =>
+      order("callServer", { url: server.url, name, ...fields }).catch(({ code, message }) => `${code}: ${message}`);
+    const guest = "阿达 🐺 +&%";
+    expect(await call("echo", { guest, args })).toEqual({ ...args, bytes: "/w==" });
+    expect(await call("who am/I?", { guest })).toEqual({ account: `guest:${guest}` });
+    expect(await call("who am/I?", { params: { as: guest } })).toEqual({ account: guest });
+    expect(await call("echo", { guest, args: { u8: 256 } })).toMatch(/^invalid_value: echo\.u8 /);
+    expect(await call("refund", { token: "the backend's" })).toBe("no_order: There is no such order.");
+    expect(await call("refund", { token: "wrong" })).toMatch(/^unauthorized/);
+    expect(await call("refund", { url: `http://127.0.0.1:${await freePort()}` })).toMatch(/^connection_lost/);
   });
 
   test("its prediction stops at a wall, and in a reported zone it is believed or corrected", async () => {

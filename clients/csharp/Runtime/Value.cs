@@ -40,8 +40,16 @@ namespace Ninegrid
         /// <summary>A string, or an enum's option.</summary>
         public string AsString => held as string ?? throw Mismatch("a string");
 
-        public Vec3 AsVec3 => held is Vec3 vector ? vector : throw Mismatch("a Vec3");
-        public Quat AsQuat => held is Quat rotation ? rotation : throw Mismatch("a Quat");
+        public Vec3 AsVec3 =>
+            held is Vec3 vector ? vector
+            : HasOnly("xyz") ? new Vec3(this["x"].AsDouble, this["y"].AsDouble, this["z"].AsDouble)
+            : throw Mismatch("a Vec3");
+
+        public Quat AsQuat =>
+            held is Quat rotation ? rotation
+            : HasOnly("xyzw") ? new Quat(this["x"].AsFloat, this["y"].AsFloat, this["z"].AsFloat, this["w"].AsFloat)
+            : throw Mismatch("a Quat");
+
         public ReadOnlyMemory<byte> AsBytes => held as byte[] ?? throw Mismatch("bytes");
         public IReadOnlyList<Value> AsList => held as Value[] ?? throw Mismatch("a list");
 
@@ -86,6 +94,9 @@ namespace Ninegrid
 
         private static bool SameEntries(Values a, Values b) =>
             a.Count == b.Count && a.All(entry => b.TryGetValue(entry.Key, out var other) && other == entry.Value);
+
+        /// <summary>In JSON, a vector or quaternion is an object of its axes.</summary>
+        private bool HasOnly(string axes) => held is Values map && map.Count == axes.Length && axes.All(axis => map.ContainsKey(axis.ToString()));
 
         private NinegridException Mismatch(string wanted) =>
             NinegridException.Invalid($"Expected {wanted}, but the value is {JsonWriter.Write(this)}.");

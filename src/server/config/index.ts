@@ -49,8 +49,8 @@ export function resolveConfig(partial: ConfigInput | Layer = {}, usualTerrain?: 
 }
 
 export function shardSettingsOf({ session, cluster, durability, limits }: Config): ShardSettings {
-  const { messagesPerSecond, loginSeconds, nameLength, players } = limits;
-  return { session, cluster, durability, limits: { messagesPerSecond, loginSeconds, nameLength, players } };
+  const { frameBytes: _size, connectionsPerAddress: _sockets, ...ofShard } = limits;
+  return { session, cluster, durability, limits: ofShard };
 }
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {

@@ -133,6 +133,8 @@ export const configSchema = z.strictObject({
     .strictObject({
       frameBytes: z.int().min(256).max(16_777_216).default(65_536),
       messagesPerSecond: z.int().min(1).default(120),
+      callsPerSecond: z.int().min(1).default(50),
+      backendCallsPerSecond: z.int().min(1).default(1000),
       connectionsPerAddress: z.int().min(1).nullable().default(null),
       loginSeconds: z.number().positive().max(600).default(10),
       nameLength: z.int().min(1).max(256).default(64),

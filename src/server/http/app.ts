@@ -15,16 +15,21 @@ import { GameRequest } from "../net/sockets.js";
 import { registerMetrics } from "../observe/metrics.js";
 import type { MetricSources } from "../observe/shard-metrics.js";
 import { registerAdmin } from "./admin/index.js";
+import { type CallSources, registerCalls } from "./call-routes.js";
+import { describeCalls } from "./call-schemas.js";
 import { registerContentRoutes } from "./content-routes.js";
 import { registerTerrainRoutes } from "./terrain-routes.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
+const BEARER = { type: "http", scheme: "bearer" } as const;
 const STATUS: Record<string, number> = {
   unauthorized: 401,
   forbidden: 403,
   not_found: 404,
   conflict: 409,
   rate_limited: 429,
+  hook_failed: 500,
+  outcome_unknown: 504,
 };
 
 interface AppParts {
@@ -33,10 +38,12 @@ interface AppParts {
   log: Log;
   running(): MetricSources;
   admin(): Admin | undefined;
+  /** Left out for a game that has none. */
+  calls?: CallSources;
 }
 
 /** The HTTP routes, not yet listening. Requests are not logged, so no token in a header or query ever is. */
-export async function buildApp({ config, terrains, log, running, admin }: AppParts): Promise<FastifyInstance> {
+export async function buildApp({ config, terrains, log, running, admin, calls }: AppParts): Promise<FastifyInstance> {
   const answerError = (error: FastifyError, request: FastifyRequest, reply: FastifyReply): void => {
     const { code, message, statusCode = 500 } = error;
     if (error instanceof NinegridError) {
@@ -68,7 +75,8 @@ export async function buildApp({ config, terrains, log, running, admin }: AppPar
   await app.register(swagger, {
     openapi: {
       info: { title: "ninegrid", version: VERSION },
-      components: { securitySchemes: { adminToken: { type: "http", scheme: "bearer" } } },
+      components: { securitySchemes: { adminToken: BEARER, loginToken: BEARER } },
+      paths: describeCalls(calls?.declared.list ?? []),
     },
   });
 
@@ -80,6 +88,7 @@ export async function buildApp({ config, terrains, log, running, admin }: AppPar
   app.get("/v1/openapi.json", { schema: { hide: true } }, () => app.swagger());
   registerMetrics(app, running);
   registerAdmin(app, config, admin);
+  if (calls) registerCalls(app, config, calls);
   registerTerrainRoutes(app, terrains);
   if (config.content) await registerContentRoutes(app, await folder("content", config.content), log);
   if (config.static) {

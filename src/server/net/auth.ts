@@ -1,8 +1,9 @@
 import { inspect } from "node:util";
 import { z } from "zod";
 import type { Log } from "../../base/log.js";
+import type { AnyGame } from "../../game/define-game.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Authenticate, Credentials, Identity } from "../../session/ports/connection.js";
+import type { Attempt, Authenticate, Identity } from "../../session/ports/connection.js";
 import type { Config } from "../config/index.js";
 import { isLoopback } from "./address.js";
 import { type Claims, tokenVerifier } from "./tokens.js";
@@ -10,7 +11,7 @@ import { type Claims, tokenVerifier } from "./tokens.js";
 export const GUEST_PREFIX = "guest:";
 const UNFIT_CHARACTER = /[\p{Cc}\p{Cs}]/u;
 
-export interface Login extends Credentials {
+export interface Login<G extends AnyGame = AnyGame> extends Attempt<G> {
   /** The token's claims, if `auth.secret` or `auth.jwksUrl` verified it. Otherwise `token` is unchecked. */
   claims: Claims | undefined;
 }
@@ -18,10 +19,13 @@ export interface Login extends Credentials {
 type Verdict = Partial<Identity> | boolean | null | undefined;
 
 /** Returns what should differ from the default identity, or `true` to accept it. Anything falsy refuses. */
-export type AuthenticateHook = (login: Login) => Verdict | Promise<Verdict>;
+export type AuthenticateHook<G extends AnyGame = AnyGame> = (login: Login<G>) => Verdict | Promise<Verdict>;
+
+/** Also takes a hook that was written for any game. */
+export type HookOption<G extends AnyGame> = (login: Login<G> & Login) => Verdict | Promise<Verdict>;
 
 const text = z.string().min(1).optional();
-const choiceSchema = z.object({ account: text, character: text, name: text });
+const choiceSchema = z.object({ account: text, character: text, name: z.string().optional() });
 
 export function guestIdentity(given: string): Identity {
   const name = given.normalize("NFC");
@@ -31,7 +35,7 @@ export function guestIdentity(given: string): Identity {
   return { account: GUEST_PREFIX + name, character: GUEST_PREFIX + name, name };
 }
 
-function tokenIdentity({ sub, name }: Claims): Identity {
+export function tokenIdentity({ sub, name }: Claims): Identity {
   if (sub.startsWith(GUEST_PREFIX) || UNFIT_CHARACTER.test(sub)) {
     const message = `A token's subject must not start with "${GUEST_PREFIX}" or have control characters.`;
     throw new NinegridError("unauthorized", message);
@@ -68,7 +72,7 @@ export function createAuthenticate(
   };
 }
 
-async function consult(hook: AuthenticateHook, login: Login, log: Log): Promise<Partial<Identity>> {
+export async function consult(hook: AuthenticateHook, login: Login, log: Log): Promise<Partial<Identity>> {
   try {
     const verdict = await hook(login);
     if (!verdict) throw new NinegridError("unauthorized");
@@ -81,11 +85,11 @@ async function consult(hook: AuthenticateHook, login: Login, log: Log): Promise<
   }
 }
 
-function complete(choice: Partial<Identity>, proven: Identity | undefined): Identity {
+export function complete(choice: Partial<Identity>, proven: Identity | undefined): Identity {
   const account = choice.account ?? proven?.account;
   if (!account) throw new NinegridError("unauthorized");
   let character = choice.character ?? account;
   // A hook that passes on a guest's choice of character must not hand over a token holder's.
   if (account.startsWith(GUEST_PREFIX) && !character.startsWith(GUEST_PREFIX)) character = GUEST_PREFIX + character;
-  return { account, character, name: choice.name ?? proven?.name ?? character };
+  return { account, character, name: choice.name || (proven?.name ?? character) };
 }

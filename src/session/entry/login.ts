@@ -22,7 +22,7 @@ import { zoneOf } from "../../zone/zone.js";
 import { keyOf, loginOf, opens } from "../play/resume-key.js";
 import type { Sessions } from "../play/sessions.js";
 import type { ClientSocket, RequestOf } from "../ports/client-socket.js";
-import type { Authenticate, Identity } from "../ports/connection.js";
+import type { Authenticate, Credentials, Identity } from "../ports/connection.js";
 import type { LocalZones } from "../ports/local-zones.js";
 import type { Runtime } from "../ports/runtime.js";
 import { who } from "../ports/webhook-events.js";
@@ -74,9 +74,8 @@ export class Logins {
     if (hello.ticket !== "") return this.router.redeem(socket, hello);
     if (await this.resumeByKey(socket, hello)) return;
 
-    if (hello.name !== "") this.checkName(hello.name);
     const { name, token, params } = hello;
-    const identity = this.fit(await this.authenticate({ name, token, params, address: socket.connection.address }));
+    const identity = await this.identify({ name, token, params, address: socket.connection.address });
     while (socket.open && !(await this.attempt({ socket, hello, identity }))) await sleep(runtime.clock, RETRY_MS);
   }
 
@@ -109,6 +108,12 @@ export class Logins {
     if (url) socket.redirect(url);
     else this.decode(key, row);
     return url !== undefined;
+  }
+
+  /** Who a login is, or the caller of `call`. */
+  async identify(credentials: Credentials, call?: string): Promise<Identity> {
+    if (credentials.name !== "") this.checkName(credentials.name);
+    return this.fit(await this.authenticate({ ...credentials, records: this.zones.main.world.records, call }));
   }
 
   private checkName(name: string): void {

@@ -5,7 +5,7 @@ import { type ErrorCode, NinegridError } from "../../game/errors.js";
 import { refsOf } from "../../game/refs.js";
 import { failureBytes, replyBytes } from "../../zone/contract/notices.js";
 import type { ZoneEntity } from "../../zone/entities/entity.js";
-import { publicPlayer } from "../../zone/entities/hooks.js";
+import { type Hooks, publicPlayer } from "../../zone/entities/hooks.js";
 import type { Viewer } from "../../zone/replicate/viewer.js";
 import { zoneOf } from "../../zone/zone.js";
 import type { RequestOf } from "../ports/client-socket.js";
@@ -227,14 +227,25 @@ export class CallQueue {
   }
 
   private failure({ number, command }: Call, error: unknown): Uint8Array {
-    if (error instanceof NinegridError) {
-      const meant = error instanceof Refusal || command.errors.includes(error.code) || command.name.startsWith("$");
-      if (meant) return failureBytes(number, error);
-      if (EXPECTED.has(error.code)) return failureBytes(number, new NinegridError(error.code));
-    }
-    zoneOf(this.entity).hooks.failed(`commands.${command.name}`, error);
-    return failureBytes(number, new NinegridError("hook_failed"));
+    const ours = error instanceof Refusal || (error instanceof NinegridError && command.name.startsWith("$"));
+    const { hooks } = zoneOf(this.entity);
+    return failureBytes(number, ours ? error : shownFailure(hooks, `commands.${command.name}`, command.errors, error));
   }
+}
+
+/** What a caller learns of a handler's error. One that is neither declared nor part of play is logged instead. */
+export function shownFailure(
+  hooks: Pick<Hooks, "failed">,
+  hook: string,
+  declared: readonly string[],
+  error: unknown,
+): NinegridError<string> {
+  if (error instanceof NinegridError) {
+    if (declared.includes(error.code)) return error;
+    if (EXPECTED.has(error.code)) return new NinegridError(error.code);
+  }
+  hooks.failed(hook, error);
+  return new NinegridError("hook_failed");
 }
 
 /** A call turned down before its handler ran. */

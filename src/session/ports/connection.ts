@@ -1,4 +1,6 @@
+import type { AnyGame } from "../../game/define-game.js";
 import type { ErrorCode } from "../../game/errors.js";
+import type { World } from "../../zone/contract/api.js";
 
 /** A client's socket, as the shard sees it. */
 export interface Connection {
@@ -39,5 +41,13 @@ export interface Identity {
   name: string;
 }
 
+/** Credentials, with what else the game's hook is told. */
+export interface Attempt<G extends AnyGame = AnyGame> extends Credentials {
+  /** The same object as `world.records`. */
+  records: World<G>["records"];
+  /** The name of the call, when an account is making one and not logging in. */
+  call?: string;
+}
+
 /** Refuses by throwing a NinegridError. */
-export type Authenticate = (credentials: Credentials) => Promise<Identity>;
+export type Authenticate = (attempt: Attempt) => Promise<Identity>;

@@ -6,7 +6,14 @@ import type { WebhookEvent } from "./webhook-events.js";
 
 export interface ShardSettings {
   session: { resumeSeconds: number };
-  limits: { messagesPerSecond: number; loginSeconds: number; nameLength: number; players: number };
+  limits: {
+    messagesPerSecond: number;
+    callsPerSecond: number;
+    backendCallsPerSecond: number;
+    loginSeconds: number;
+    nameLength: number;
+    players: number;
+  };
   cluster: { regionChunks: number; leaseSeconds: number };
   durability: { replicas: number };
 }

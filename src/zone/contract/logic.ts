@@ -3,6 +3,10 @@ import { describe } from "../../game/check.js";
 import type {
   AnyGame,
   ArgsOf,
+  CallArgsOf,
+  CallName,
+  CallReplyOf,
+  CallsOf,
   CommandName,
   EntityType,
   MessageName,
@@ -18,6 +22,12 @@ import type { Schedule } from "./schedules.js";
 type Eventually<T> = T | Promise<T>;
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler with nothing to reply has no return statement
 type Returned<Reply> = keyof Reply extends never ? void : string extends keyof Reply ? unknown : Reply;
+
+type AccountOf<Call> = Call extends { from: "account" }
+  ? string
+  : Call extends { from: "backend" }
+    ? undefined
+    : string | undefined;
 
 export interface ProjectileHit<G extends AnyGame> {
   id: number;
@@ -76,6 +86,14 @@ export interface Logic<G extends AnyGame = AnyGame> extends ZoneLogic<G> {
    */
   zones?: Record<string, ZoneLogic<G>>;
   schedules?: Record<string, Schedule<G>>;
+  /** `world` is the zone `main`, on whichever shard was asked. A backend has no `account`. */
+  calls?: {
+    [K in CallName<G>]?: (
+      world: World<G>,
+      args: CallArgsOf<G, K>,
+      caller: { account: AccountOf<CallsOf<G>[K]> },
+    ) => Eventually<Returned<CallReplyOf<G, K>>>;
+  };
   /** Called when stored values no longer fit their fields. Returns the stored state, by name, as it should be now. */
   migrate?(type: EntityType<G> | string, stored: Record<string, unknown>, misfits: string[]): Record<string, unknown>;
 }
@@ -145,19 +163,22 @@ export function checkLogic(logic: Logic, catalog: Catalog, zones: readonly strin
   );
   const parts = Object.entries(logic.zones ?? {}).map(([zone, own]) => [`logic.zones.${zone}`, own] as const);
   for (const [path, part] of [["logic", logic] as const, ...parts]) {
-    checkKeys(path, part, path === "logic" ? [...ZONE_HOOKS, "zones", "schedules", "migrate"] : ZONE_HOOKS);
+    checkKeys(path, part, path === "logic" ? [...ZONE_HOOKS, "zones", "calls", "schedules", "migrate"] : ZONE_HOOKS);
     const {
       zones: _zones,
       schedules: _schedules,
+      calls,
       commands,
       messages,
       room: { events: _events, ...roomHooks } = {},
       ...hooks
     }: Logic = part;
     checkFunctions(path, hooks);
+    checkFunctions(`${path}.calls`, calls);
     checkFunctions(`${path}.commands`, commands);
     checkFunctions(`${path}.messages`, messages);
     checkFunctions(`${path}.room`, roomHooks);
+    checkKeys(`${path}.calls`, calls, declared(catalog.calls.list));
     checkKeys(`${path}.commands`, part.commands, declared(catalog.commands.list));
     checkKeys(`${path}.messages`, part.messages, declared(catalog.messages.list));
     checkKeys(`${path}.room`, part.room, ROOM_HOOKS);

@@ -19,7 +19,14 @@ const ended = t.u32().serverOnly();
 const gameOf = (newer: boolean) =>
   defineGame({
     entities: {
-      player: entity({ items, version, heard, counted: t.u32().ownerOnly(), bound: t.string("main").serverOnly() }),
+      player: entity({
+        items,
+        version,
+        heard,
+        counted: t.u32().ownerOnly(),
+        odd: t.optional(t.u32()),
+        bound: t.string("main").serverOnly(),
+      }),
       wolf: entity({ items, version, heard }, { persist: true }),
       bundle: entity({ items, version }, { persist: true }),
       moth: entity({ version }),
@@ -93,6 +100,7 @@ export function logicFor(diary: Diary, newer = false, doors: typeof DOORS = []):
     const stream = diary.streamOf(world);
     for (const target of world.near(from, 24)) {
       if (target.type !== "wolf" && target.type !== "player") continue;
+      if (target.account !== target.character) diary.faults.push(`account: ${target.name} has ${target.account}`);
       const key = `${stream} ${target.type} ${target.id}`;
       const number = (diary.told.get(key) ?? 0) + 1;
       if (!world.tell(target, "howl", { stream, number })) continue;
@@ -153,7 +161,10 @@ export function logicFor(diary: Diary, newer = false, doors: typeof DOORS = []):
         swing(world, number);
         if (number <= me.state.counted)
           diary.faults.push(`command: ${me.name} ran ${number} after ${me.state.counted}`);
+        const { counted, odd } = me.state;
+        if (odd !== (counted % 2 ? counted : null)) diary.faults.push(`optional: ${me.name} has ${odd} at ${counted}`);
         me.state.counted = number;
+        me.state.odd = number % 2 ? number : null;
         me.state.version++;
       },
       async trade(world, me, { other }) {

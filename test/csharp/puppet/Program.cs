@@ -50,6 +50,15 @@ static class Program
         }
     }
 
+    static async Task<Value> CallServer(Value order)
+    {
+        var options = new CallOptions { Name = order.Maybe("guest").Held as string, Token = order.Maybe("token").Held as string };
+        if (order.Maybe("params").Held is Values given) foreach (var (key, value) in given) options.Params[key] = value.AsString;
+        var reply = await NinegridClient.CallServer(order["url"].AsString, order["name"].AsString, (Values)Player.Typed(order.Maybe("args")).Held, options);
+        if (reply.TryGetValue("vector", out var vector)) (reply["vector"], reply["quaternion"]) = (vector.AsVec3, reply["quaternion"].AsQuat);
+        return reply;
+    }
+
     static async Task<Value> Obey(Value order) => order["order"].AsString switch
     {
         "decode" => Wire.Decode(order["hex"].AsHex()),
@@ -61,6 +70,7 @@ static class Program
         "look" => Ground.Look(order),
         "skip" => Ground.Skip(order),
         "height" => Ground.Height(order),
+        "callServer" => await CallServer(order),
         "unity" => UnityScene.Obey(order),
         "rooms" => await RoomOrders.Obey(Player.Client.Rooms, order),
         _ => await Player.Obey(order),

@@ -22,9 +22,22 @@ export function assertReachable({ admin, host }: Config, headers: IncomingHttpHe
   if (foreign || embedded) throw refusal("pages of other origins");
 }
 
-export function assertToken({ admin: { token } }: Config, { authorization = "" }: IncomingHttpHeaders): void {
-  if (!token || timingSafeEqual(digest(authorization.match(/^Bearer +(.+)/i)?.[1] ?? ""), digest(token))) return;
+export function assertToken(config: Config, headers: IncomingHttpHeaders): void {
+  if (!config.admin.token || isAdminToken(config, bearerOf(headers))) return;
   throw new NinegridError("unauthorized", "Send admin.token in the header Authorization: Bearer.");
+}
+
+export function bearerOf({ authorization = "" }: IncomingHttpHeaders): string {
+  return authorization.match(/^Bearer +(.+)/i)?.[1] ?? "";
+}
+
+/** Where there is no `admin.token`, a backend is whoever gives no credentials at all. */
+export function isBackend(config: Config, { name, token }: { name: string; token: string }): boolean {
+  return config.admin.token ? isAdminToken(config, token) : name === "" && token === "";
+}
+
+function isAdminToken({ admin }: Config, given: string): boolean {
+  return timingSafeEqual(digest(given), digest(admin.token ?? ""));
 }
 
 /** Gives any two texts the equal length that a constant-time comparison needs. */
