@@ -3,8 +3,7 @@ import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
 import type { Place, Vec2, Vec3 } from "../game/geometry.js";
 import { ByteReader, malformed } from "../protocol/bytes.js";
-import type { WelcomeFields } from "../protocol/control-frames.js";
-import type { ServerFrame, TickFrame } from "../protocol/frame-reader.js";
+import type { ClientWelcome, ServerFrame, TickFrame } from "../protocol/frame-reader.js";
 import { MAX_PARAMS } from "../protocol/requests.js";
 import { FAILURE_TAG, FIRST_EVENT_TAG, REPLY_TAG } from "../protocol/tags.js";
 import { readValues } from "../protocol/values.js";
@@ -290,8 +289,8 @@ class GameClient {
     else change();
   }
 
-  #welcomed(welcome: WelcomeFields, loginMs: number | undefined): void {
-    const previous: WelcomeFields | undefined = this.#view.welcome;
+  #welcomed(welcome: ClientWelcome, loginMs: number | undefined): void {
+    const previous: ClientWelcome | undefined = this.#view.welcome;
     this.#view.welcome = welcome;
     this.#timing.welcomed(welcome.serverTime, welcome.tickMs, loginMs);
     this.#steering.welcomed(previous);

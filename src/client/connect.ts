@@ -1,4 +1,4 @@
-import NodeSocket from "ws";
+import { WebSocket as NodeSocket } from "ws";
 import type { AnyGame } from "../game/define-game.js";
 import { NinegridError } from "../game/errors.js";
 import { openClient } from "./client.js";
@@ -26,7 +26,7 @@ function socketUrl(url: string): string {
 
 function newSocket(url: string): WebSocket {
   // For a browser, bundlers resolve `ws` to its own empty stub.
-  if (!("OPEN" in NodeSocket)) return new WebSocket(url);
+  if (!NodeSocket) return new WebSocket(url);
   const options = { perMessageDeflate: false, closeTimeout: CLOSE_TIMEOUT_MS };
   return new NodeSocket(url, options) as unknown as WebSocket;
 }

@@ -100,7 +100,7 @@ export function catalogOf(game: AnyGame): Catalog {
   };
 }
 
-export function commandEntry(name: string, index: number, command: CommandDeclaration): CommandEntry {
+function commandEntry(name: string, index: number, command: CommandDeclaration): CommandEntry {
   const { args = {}, reply = {}, errors = [], perSecond } = command;
   return { name, index, args: new Shape(name, args), reply: new Shape(`${name}.reply`, reply), errors, perSecond };
 }

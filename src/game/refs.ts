@@ -1,5 +1,6 @@
+import type { ShapeField } from "./bare-shape.js";
 import type { Field } from "./fields.js";
-import type { Shape, ShapeField } from "./shape.js";
+import type { Shape } from "./shape.js";
 
 const fieldsWithRefs = new WeakMap<Shape, ShapeField[]>();
 

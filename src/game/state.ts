@@ -1,6 +1,7 @@
+import type { ShapeField } from "./bare-shape.js";
 import { checkValue, unknownField } from "./check.js";
 import { proxyFor, type StateHolder } from "./proxies.js";
-import type { Shape, ShapeField } from "./shape.js";
+import type { Shape } from "./shape.js";
 
 export type { StateHolder };
 

@@ -13,7 +13,7 @@ import { writeLayout } from "./layout.js";
 import { PROTOCOL_VERSION } from "./version.js";
 
 /** `Welcome` in schemas/frame.fbs says what each field means. */
-export interface WelcomeFields {
+export interface WelcomeFields<Game = Catalog> {
   /** Defaults to this build's. */
   protocol?: number;
   entity: number;
@@ -34,7 +34,7 @@ export interface WelcomeFields {
   jumpSpeed: number;
   maxSlope: number;
   bodyRadius: number;
-  catalog: Catalog;
+  catalog: Game;
 }
 
 const FRAME_FIELDS = Object.keys(FRAME_SLOT).length;

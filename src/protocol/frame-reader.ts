@@ -3,11 +3,13 @@ import type { Body } from "../game/motion.js";
 import { malformed } from "./bytes.js";
 import type { WelcomeFields } from "./control-frames.js";
 import { ACK_BYTES, FRAME_SLOT, MOVE_BYTES, SHOW_BYTES, WARP_BYTES } from "./frame-layout.js";
-import { readLayout } from "./layout-reader.js";
+import { type ClientCatalog, readLayout } from "./layout-reader.js";
 import { type Span, TableReader } from "./table-reader.js";
 import { PROTOCOL_VERSION } from "./version.js";
 
 const MAX_PEERS = 1024;
+
+export type ClientWelcome = WelcomeFields<ClientCatalog>;
 
 /** Positions are in 1/64 m; a plain move has only their low 16 bits. Velocity is in m/s and yaw in radians. */
 export interface MoveRecord {
@@ -60,7 +62,7 @@ export interface Farewell {
 
 /** The parts of one frame, in the order in which a client takes them. */
 export interface ServerFrame {
-  welcome: WelcomeFields | undefined;
+  welcome: ClientWelcome | undefined;
   pong: { clientTime: number; serverTime: number } | undefined;
   peers: string[] | undefined;
   update: TickFrame | undefined;
@@ -88,7 +90,7 @@ export function readFrame(bytes: Uint8Array): ServerFrame {
   };
 }
 
-function readWelcome(table: TableReader): WelcomeFields {
+function readWelcome(table: TableReader): ClientWelcome {
   const protocol = table.u16(0);
   if (protocol !== PROTOCOL_VERSION) {
     const message = `The server speaks protocol ${protocol} and this client ${PROTOCOL_VERSION}. Update the older one.`;

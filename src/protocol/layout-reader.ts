@@ -1,6 +1,6 @@
-import { type Catalog, commandEntry, Index } from "../game/catalog.js";
+import { BareShape } from "../game/bare-shape.js";
+import { Index, type Named } from "../game/catalog.js";
 import { Field, type Fields, KINDS } from "../game/fields.js";
-import { Shape } from "../game/shape.js";
 import { MAX_DEPTH } from "../game/validate.js";
 import { malformed } from "./bytes.js";
 import type { TableReader } from "./table-reader.js";
@@ -8,15 +8,29 @@ import type { TableReader } from "./table-reader.js";
 /** Bounds the work that a damaged welcome can cause, since many entries may point at one long list. */
 const MAX_PARTS = 1_000_000;
 
+interface Payload extends Named {
+  readonly shape: BareShape;
+}
+
+/** What a client knows of a game. */
+export interface ClientCatalog {
+  readonly entities: Index<Payload>;
+  readonly commands: Index<Named & { readonly args: BareShape; readonly reply: BareShape }>;
+  readonly events: Index<Payload>;
+  readonly animations: readonly string[];
+  readonly input: BareShape;
+  readonly customStep: boolean;
+}
+
 export function hasChildren(kind: string): boolean {
   return kind === "struct" || kind === "list" || kind === "map";
 }
 
 /**
- * The client's catalog. The wire has no defaults, so each field's is its zero, or an enum's first option.
+ * The wire has no defaults, so each field's is its zero, or an enum's first option.
  * Slots are the positions of the fields in schemas/layout.fbs.
  */
-export function readLayout(layout: TableReader): Catalog {
+export function readLayout(layout: TableReader): ClientCatalog {
   let partsLeft = MAX_PARTS;
   const counted = <T>(parts: T[]): T[] => {
     partsLeft -= parts.length;
@@ -52,24 +66,20 @@ export function readLayout(layout: TableReader): Catalog {
   }
 
   const declarations = (slot: number): TableReader[] => counted(layout.tables(slot, partsLeft));
-  const payload = (table: TableReader, index: number): Catalog["events"]["list"][number] => {
+  const payload = (table: TableReader, index: number): Payload => {
     const name = table.string(0);
-    return { name, index, shape: new Shape(name, readFields(table, 1)) };
+    return { name, index, shape: new BareShape(name, readFields(table, 1)) };
   };
-  const entities = declarations(0).map((table, index) => ({ ...payload(table, index), persist: false, sleeps: false }));
-  const commands = declarations(1).map((table, index) =>
-    commandEntry(table.string(0), index, { args: readFields(table, 1), reply: readFields(table, 2) }),
-  );
+  const commands = declarations(1).map((table, index) => {
+    const { name, shape } = payload(table, index);
+    return { name, index, args: shape, reply: new BareShape(`${name}.reply`, readFields(table, 2)) };
+  });
   return {
-    entities: new Index("entity type", entities),
+    entities: new Index("entity type", declarations(0).map(payload)),
     commands: new Index("command", commands),
     events: new Index("event", declarations(2).map(payload)),
-    messages: new Index("message", []),
-    records: new Index("record", []),
-    calls: new Index("call", []),
     animations: layout.strings(3, partsLeft),
-    input: new Shape("input", readFields(layout, 4)),
-    step: undefined,
+    input: new BareShape("input", readFields(layout, 4)),
     customStep: layout.bool(5),
   };
 }

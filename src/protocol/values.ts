@@ -1,5 +1,5 @@
+import type { BareShape } from "../game/bare-shape.js";
 import { type Field, MAP_KEY_BYTES } from "../game/fields.js";
-import type { Shape } from "../game/shape.js";
 import { type ByteReader, type ByteWriter, malformed } from "./bytes.js";
 
 /** Writes a value that is already checked. docs/fields.md specifies the bytes. */
@@ -121,11 +121,11 @@ export function readValue(input: ByteReader, field: Field): unknown {
 }
 
 /** Every field of the shape in order, whatever its scope. */
-export function writeValues(out: ByteWriter, shape: Shape, values: readonly unknown[]): void {
+export function writeValues(out: ByteWriter, shape: BareShape, values: readonly unknown[]): void {
   for (const { field, index } of shape.fields) writeValue(out, field, values[index]);
 }
 
-export function readValues(input: ByteReader, shape: Shape): unknown[] {
+export function readValues(input: ByteReader, shape: BareShape): unknown[] {
   return shape.fields.map(({ field }) => readValue(input, field));
 }
 

@@ -26,7 +26,7 @@ test("a page that makes no calls has none of callServer's code", async () => {
   expect(await bundleOf("connect")).not.toMatch(/v1\/calls|base64/);
 });
 
-test("a page of another origin makes an account's call, and reads a refusal", async () => {
+test("a page of another origin makes an account's call, reads a refusal, and then logs in", async () => {
   const calls = { whoami: { from: "account", reply: { account: t.string() } } };
   const server = await serve(defineGame({ entities: { player: entity({}) }, calls }), {
     logic: { calls: { whoami: (_world, _args, caller) => caller } },
@@ -41,4 +41,8 @@ test("a page of another origin makes an account's call, and reads a refusal", as
     tab.evaluate(`callServer("${server.url}", "whoami", {}, ${JSON.stringify(options)}).catch(({ code }) => code)`);
   expect(await call({ name: "阿达 🐺", params: { hero: "Zoë" } })).toEqual({ account: "guest:阿达 🐺" });
   expect(await call({ token: "wrong" })).toBe("unauthorized");
+
+  await tab.addScriptTag({ content: await bundleOf("connect"), type: "module" });
+  await tab.waitForFunction("window.connect");
+  expect(await tab.evaluate(`connect("${server.url}", { name: "ada" }).then(({ me }) => me.name)`)).toBe("ada");
 });

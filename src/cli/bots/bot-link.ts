@@ -1,8 +1,8 @@
 import { WebSocket } from "ws";
 import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
-import type { WelcomeFields } from "../../protocol/control-frames.js";
 import { FRAME_SLOT } from "../../protocol/frame-layout.js";
+import type { ClientWelcome } from "../../protocol/frame-reader.js";
 import { readFrame } from "../../protocol/frame-reader.js";
 import { type HelloRequest, type Request, writeRequest } from "../../protocol/requests.js";
 import { TableReader } from "../../protocol/table-reader.js";
@@ -19,7 +19,7 @@ const MAX_REDIRECTS = 8;
 export type Login = Pick<HelloRequest, "name" | "token" | "params">;
 
 export interface BotLinkListener {
-  welcomed(welcome: WelcomeFields): void;
+  welcomed(welcome: ClientWelcome): void;
   ticked(frame: TableReader, bytes: Buffer): void;
   ended(): void;
 }
@@ -102,7 +102,7 @@ export class BotLink {
     return goodbye?.error;
   }
 
-  private welcomed(socket: WebSocket, welcome: WelcomeFields, url: string, ticket: string): void {
+  private welcomed(socket: WebSocket, welcome: ClientWelcome, url: string, ticket: string): void {
     if (socket === this.pending) {
       if (!this.session) this.tally.joined++;
       else if (ticket) this.tally.handoffs++;

@@ -1,6 +1,6 @@
 import type { Vec2 } from "../../game/geometry.js";
 import { ByteWriter } from "../../protocol/bytes.js";
-import type { WelcomeFields } from "../../protocol/control-frames.js";
+import type { ClientWelcome } from "../../protocol/frame-reader.js";
 import type { TableReader } from "../../protocol/table-reader.js";
 import { writeValues } from "../../protocol/values.js";
 import { BotLink, type Login } from "./bot-link.js";
@@ -23,7 +23,7 @@ export class Bot {
 
   private readonly link: BotLink;
   private readonly heading: Vec2 = { x: 0, z: 0 };
-  private mode: WelcomeFields["mode"] = "input";
+  private mode: ClientWelcome["mode"] = "input";
   private tickMs = 0;
   private inputValues: Uint8Array = new Uint8Array();
   private clockOffset = 0;
@@ -87,7 +87,7 @@ export class Bot {
     return this.ended;
   }
 
-  private welcomed({ mode, tickMs, serverTime, inputSequence, catalog }: WelcomeFields): void {
+  private welcomed({ mode, tickMs, serverTime, inputSequence, catalog }: ClientWelcome): void {
     const values = new ByteWriter();
     writeValues(values, catalog.input, catalog.input.defaults());
     this.inputValues = values.copy();

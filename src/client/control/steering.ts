@@ -2,8 +2,7 @@ import type { AnyGame } from "../../game/define-game.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Place, Vec2 } from "../../game/geometry.js";
 import type { MoveInput } from "../../game/motion.js";
-import type { WelcomeFields } from "../../protocol/control-frames.js";
-import type { TickFrame } from "../../protocol/frame-reader.js";
+import type { ClientWelcome, TickFrame } from "../../protocol/frame-reader.js";
 import { assertFinite, withDefaults } from "../net/encoding.js";
 import type { Replica } from "../view/replica.js";
 import type { Control, ControlContext } from "./control.js";
@@ -55,7 +54,7 @@ export class Steering {
     this.control.report(entity, position, yaw);
   }
 
-  welcomed(previous: WelcomeFields | undefined): void {
+  welcomed(previous: ClientWelcome | undefined): void {
     const { welcome } = this.parts.view;
     this.sequence = Math.max(this.sequence, welcome.inputSequence);
     if (previous?.zone === welcome.zone && previous.mode === welcome.mode) {

@@ -5,7 +5,7 @@ import type { Ground, Vec3 } from "../../game/geometry.js";
 import type { Step } from "../../game/motion.js";
 import { type BoxGroup, BoxGroups, groupOf } from "../../movement/box-groups.js";
 import { Physics } from "../../movement/physics.js";
-import type { WelcomeFields } from "../../protocol/control-frames.js";
+import type { ClientWelcome } from "../../protocol/frame-reader.js";
 import { readChunk } from "../../terrain/chunk.js";
 
 /** Chunks are fetched this many seconds of travel ahead. */
@@ -41,7 +41,7 @@ export class Surroundings<Reply extends SurroundingsReply = SurroundingsReply> i
   constructor(
     readonly clock: Clock,
     readonly source: SurroundingsSource<Reply>,
-    public rules: WelcomeFields,
+    public rules: ClientWelcome,
     readonly step: Step | undefined,
   ) {}
 
@@ -66,7 +66,7 @@ export class Surroundings<Reply extends SurroundingsReply = SurroundingsReply> i
     return this.patchAt(x, z)?.ground?.heightAt(x, z) ?? this.guessedY;
   }
 
-  welcomed(rules: WelcomeFields): void {
+  welcomed(rules: ClientWelcome): void {
     this.rules = rules;
     this.built = undefined;
     this.level?.welcomed(rules);

@@ -1,6 +1,6 @@
 import type { Clock } from "../../base/clock.js";
+import type { BareShape } from "../../game/bare-shape.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Shape } from "../../game/shape.js";
 import { ByteWriter } from "../../protocol/bytes.js";
 import { writeValue } from "../../protocol/values.js";
 import type { Link } from "../net/link.js";
@@ -85,7 +85,7 @@ export class Writes {
     return sent;
   }
 
-  private checked(entity: Replica, name: string, given: unknown): Shape["fields"][number] & { value: unknown } {
+  private checked(entity: Replica, name: string, given: unknown): BareShape["fields"][number] & { value: unknown } {
     const { shape } = this.view.catalog.entities.get(entity.type);
     const slot = shape.fields.find((each) => each.name === name);
     if (!slot?.field.writable || !this.view.owns(entity)) {

@@ -1,9 +1,9 @@
 import type { Clock } from "../../base/clock.js";
-import type { Catalog } from "../../game/catalog.js";
 import type { AnyGame } from "../../game/define-game.js";
 import { NinegridError } from "../../game/errors.js";
 import type { ByteReader } from "../../protocol/bytes.js";
 import { malformed } from "../../protocol/bytes.js";
+import type { ClientCatalog } from "../../protocol/layout-reader.js";
 import { readValues } from "../../protocol/values.js";
 import { encode, withDefaults } from "./encoding.js";
 import type { Link } from "./link.js";
@@ -26,7 +26,7 @@ interface Call {
 
 /** Numbers calls, sends them again after a resume or handoff, and settles each exactly once. */
 export class Calls {
-  private catalog!: Catalog;
+  private catalog!: ClientCatalog;
   private waiting: Call[] = [];
   private readonly inFlight = new Map<number, Call>();
   /** Kept past the answer, because only its command's layout can step over a reply that comes twice. */
@@ -50,7 +50,7 @@ export class Calls {
     });
   }
 
-  welcomed(catalog: Catalog, continued: boolean): void {
+  welcomed(catalog: ClientCatalog, continued: boolean): void {
     this.catalog = catalog;
     if (!continued) {
       this.abandon();
@@ -148,7 +148,7 @@ export class Calls {
     return { command: command.index, values: encode(command.args, args) };
   }
 
-  private command(name: string): Catalog["commands"]["list"][number] {
+  private command(name: string): ClientCatalog["commands"]["list"][number] {
     const command = this.catalog.commands.find(name);
     if (command) return command;
     const known = this.catalog.commands.list.map((each) => each.name).filter((each) => !each.startsWith("$"));

@@ -1,14 +1,14 @@
+import type { BareShape } from "../../game/bare-shape.js";
 import { checkValue } from "../../game/check.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Fields } from "../../game/fields.js";
-import type { Shape } from "../../game/shape.js";
 import { ByteWriter } from "../../protocol/bytes.js";
 import { writeValues } from "../../protocol/values.js";
 
 const out = new ByteWriter();
 
 /** A checked copy of `given`. The wire layout has no defaults, so they come from `declared`, the client's own build. */
-export function withDefaults(wire: Shape, declared: Fields | undefined, given: unknown): Record<string, unknown> {
+export function withDefaults(wire: BareShape, declared: Fields | undefined, given: unknown): Record<string, unknown> {
   const checked = wire.toObject(wire.check(given));
   for (const { name } of wire.fields) {
     const field = declared?.[name];
@@ -17,7 +17,7 @@ export function withDefaults(wire: Shape, declared: Fields | undefined, given: u
   return checked;
 }
 
-export function encode(shape: Shape, values: Record<string, unknown>): Uint8Array {
+export function encode(shape: BareShape, values: Record<string, unknown>): Uint8Array {
   out.reset();
   writeValues(out, shape, shape.check(values));
   return out.copy();

@@ -1,6 +1,6 @@
 import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
-import type { WelcomeFields } from "../../protocol/control-frames.js";
+import type { ClientWelcome } from "../../protocol/frame-reader.js";
 import { type Farewell, readFrame, type ServerFrame } from "../../protocol/frame-reader.js";
 import { type Request, writeRequest } from "../../protocol/requests.js";
 import { PROTOCOL_VERSION } from "../../protocol/version.js";
@@ -29,7 +29,7 @@ export interface LoginOptions {
 
 export interface LinkEvents {
   /** `loginMs` runs from the hello, and is absent for a second welcome on one socket. */
-  welcomed(welcome: WelcomeFields, loginMs: number | undefined): void;
+  welcomed(welcome: ClientWelcome, loginMs: number | undefined): void;
   frame(frame: ServerFrame): void;
   /** The socket is lost, and a resume begins. */
   away(error: NinegridError<string>): void;
@@ -211,7 +211,7 @@ export class Link {
     }
   }
 
-  private adopt(line: Line, welcome: WelcomeFields): void {
+  private adopt(line: Line, welcome: ClientWelcome): void {
     const first = line === this.next;
     const now = this.platform.clock.now();
     if (first) {

@@ -1,5 +1,5 @@
+import type { BareShape } from "../../game/bare-shape.js";
 import type { Vec3 } from "../../game/geometry.js";
-import type { Shape } from "../../game/shape.js";
 import type { MoveRecord } from "../../protocol/frame-reader.js";
 import { UNITS_PER_METRE } from "../../protocol/motion-record.js";
 
@@ -28,7 +28,7 @@ export class Replica {
   animation = "";
   readonly state: Record<string, unknown> = {};
   handle = 0;
-  shape!: Shape;
+  shape!: BareShape;
   motion!: Motion;
 
   constructor(

@@ -1,7 +1,6 @@
-import type { Catalog } from "../../game/catalog.js";
 import { ByteReader, malformed } from "../../protocol/bytes.js";
-import type { WelcomeFields } from "../../protocol/control-frames.js";
-import type { MoveRecord, ShowRecord, TickFrame } from "../../protocol/frame-reader.js";
+import type { ClientWelcome, MoveRecord, ShowRecord, TickFrame } from "../../protocol/frame-reader.js";
+import type { ClientCatalog } from "../../protocol/layout-reader.js";
 import { UNITS_PER_METRE } from "../../protocol/motion-record.js";
 import { END_KEY, FIRST_FIELD_KEY, OWNER_KEY } from "../../protocol/tags.js";
 import { readValue } from "../../protocol/values.js";
@@ -21,7 +20,7 @@ export class View {
   readonly entities = new Map<number, Replica>();
   me: Replica | undefined;
   tick = 0;
-  welcome!: WelcomeFields;
+  welcome!: ClientWelcome;
   private readonly latest = { timeMs: 0 };
   private readonly byHandle = new Map<number, Replica>();
   /** Held from before a fresh view, and not shown in it yet. */
@@ -32,7 +31,7 @@ export class View {
 
   constructor(private readonly events: Pick<Emitter<ViewEvents>, "emit">) {}
 
-  get catalog(): Catalog {
+  get catalog(): ClientCatalog {
     return this.welcome.catalog;
   }
 
