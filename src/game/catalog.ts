@@ -21,7 +21,7 @@ interface EntityEntry extends PayloadEntry {
   readonly sleeps: boolean;
 }
 
-export interface CommandEntry extends Named {
+interface CommandEntry extends Named {
   readonly args: Shape;
   readonly reply: Shape;
   readonly errors: readonly string[];

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { defineGame, entity, plainCopy, t } from "ninegrid";
 import { testWorld } from "ninegrid/testing";
 import { expect, test } from "vitest";
+import { fromStored } from "../../src/game/from-stored.js";
 import { fromJson, toJson } from "../../src/game/json.js";
 import { Shape } from "../../src/game/shape.js";
 import { createState } from "../../src/game/state.js";
@@ -80,9 +81,9 @@ test("a field that is made optional keeps its stored value, and a stored null ne
   fc.assert(
     fc.property(fieldAndValue, ([field, value]) => {
       const stored = JSON.parse(JSON.stringify(new Shape("old", { field }).toStored([value])));
-      const loaded = new Shape("new", { field: t.optional(field) }).fromStored(stored);
+      const loaded = fromStored(new Shape("new", { field: t.optional(field) }), stored);
       expect(loaded).toEqual({ values: [value], misfits: [] });
-      expect(new Shape("old", { field }).fromStored({ field: null }).misfits).toEqual(field.optional ? [] : ["field"]);
+      expect(fromStored(new Shape("old", { field }), { field: null }).misfits).toEqual(field.optional ? [] : ["field"]);
     }),
     { seed: 1 },
   );
