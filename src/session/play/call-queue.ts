@@ -23,6 +23,7 @@ const SURROUNDINGS_PER_SECOND = 40;
 const EXPECTED: ReadonlySet<string> = new Set<ErrorCode>([
   "entity_gone",
   "busy",
+  "index_building",
   "store_unavailable",
   "forbidden",
   "conflict",
