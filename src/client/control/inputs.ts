@@ -21,34 +21,34 @@ interface Steered {
 
 /** The `input` mode: sends each change of input with the time at which it starts, and predicts what follows. */
 export class Inputs implements Control {
-  private readonly steered = new Map<Replica, Steered>();
-  private readonly pacer: Pacer;
-  private horizonMs = Number.POSITIVE_INFINITY;
-  private resuming = false;
+  readonly #steered = new Map<Replica, Steered>();
+  readonly #pacer: Pacer;
+  #horizonMs = Number.POSITIVE_INFINITY;
+  #resuming = false;
 
   constructor(
     private readonly context: ControlContext,
     private readonly idle: () => MoveInput,
   ) {
-    this.pacer = new Pacer(context.clock, () => this.send() * MESSAGE_GAP_MS);
+    this.#pacer = new Pacer(context.clock, () => this.#send() * MESSAGE_GAP_MS);
   }
 
   get heading(): MoveInput | undefined {
-    const steered = this.context.view.me && this.steered.get(this.context.view.me);
+    const steered = this.context.view.me && this.#steered.get(this.context.view.me);
     return steered?.unsent ?? steered?.last;
   }
 
   move(entity: Replica, input: MoveInput): void {
-    const steered = this.of(entity);
+    const steered = this.#of(entity);
     const merged = { ...input, jump: input.jump || steered.unsent?.jump === true };
     steered.unsent = sameValue(merged, steered.last) ? undefined : merged;
-    if (steered.unsent) this.pacer.request();
+    if (steered.unsent) this.#pacer.request();
   }
 
   welcomed(): void {
     const { continued, inputSequence } = this.context.view.welcome;
     const lost: [Replica, SentInput][] = [];
-    for (const [entity, steered] of this.steered) {
+    for (const [entity, steered] of this.#steered) {
       const { prediction } = steered;
       if (!continued) {
         prediction.restart(this.idle());
@@ -60,20 +60,20 @@ export class Inputs implements Control {
     }
     lost.sort(([, a], [, b]) => a.sequence - b.sequence);
     for (const [index, [entity, sent]] of lost.entries()) {
-      const isLatest = this.of(entity).prediction.pending.at(-1) === sent;
-      if (isLatest || index >= lost.length - MAX_RESENT) this.transmit(entity, sent);
+      const isLatest = this.#of(entity).prediction.pending.at(-1) === sent;
+      if (isLatest || index >= lost.length - MAX_RESENT) this.#transmit(entity, sent);
     }
-    this.resuming = true;
+    this.#resuming = true;
     this.flush();
   }
 
   away(): void {
     const { timing, clock } = this.context;
-    this.horizonMs = Math.min(this.horizonMs, timing.inputTime(clock.now()) + COAST_MS);
+    this.#horizonMs = Math.min(this.#horizonMs, timing.inputTime(clock.now()) + COAST_MS);
   }
 
   acked(entity: Replica, ack: AckRecord, fresh: boolean): boolean {
-    const { prediction } = this.of(entity);
+    const { prediction } = this.#of(entity);
     const sent = prediction.pending.find(({ sequence }) => sequence === ack.sequence);
     if (sent?.sentAt !== undefined && !fresh) this.context.timing.arrived(sent.sentAt, sent.timeMs - ack.earlyMs);
     return prediction.acked(ack, this.context.view.timeMs);
@@ -81,50 +81,50 @@ export class Inputs implements Control {
 
   ticked(drawing: boolean): void {
     const { view, surroundings } = this.context;
-    if (this.resuming) this.horizonMs = Number.POSITIVE_INFINITY;
-    this.resuming = false;
-    for (const [entity, { prediction }] of this.steered) {
-      if (!view.owns(entity)) this.steered.delete(entity);
-      else if (drawing && this.predicts(entity)) {
+    if (this.#resuming) this.#horizonMs = Number.POSITIVE_INFINITY;
+    this.#resuming = false;
+    for (const [entity, { prediction }] of this.#steered) {
+      if (!view.owns(entity)) this.#steered.delete(entity);
+      else if (drawing && this.#predicts(entity)) {
         prediction.catchUp(entity, view.timeMs, view.welcome.tickMs, surroundings);
       }
     }
   }
 
   placement(entity: Replica, timeMs: number): Placement | undefined {
-    if (!this.predicts(entity)) return undefined;
+    if (!this.#predicts(entity)) return undefined;
     const { view, surroundings } = this.context;
-    return this.of(entity).prediction.at(Math.min(timeMs, this.horizonMs), view.welcome.tickMs, surroundings);
+    return this.#of(entity).prediction.at(Math.min(timeMs, this.#horizonMs), view.welcome.tickMs, surroundings);
   }
 
   flush(): void {
-    this.pacer.now();
+    this.#pacer.now();
   }
 
   stop(): void {
-    this.pacer.stop();
+    this.#pacer.stop();
   }
 
   /** An owned entity that was never steered is the game's to move, and is drawn like any other. */
-  private predicts(entity: Replica): boolean {
-    const steered = this.steered.get(entity);
+  #predicts(entity: Replica): boolean {
+    const steered = this.#steered.get(entity);
     if (!steered?.prediction.known || !this.context.surroundings.canStep) return false;
     return steered.last !== undefined || entity === this.context.view.me;
   }
 
-  private of(entity: Replica): Steered {
-    let steered = this.steered.get(entity);
+  #of(entity: Replica): Steered {
+    let steered = this.#steered.get(entity);
     if (!steered) {
       steered = { prediction: new Prediction(this.idle()), last: undefined, unsent: undefined };
-      this.steered.set(entity, steered);
+      this.#steered.set(entity, steered);
     }
     return steered;
   }
 
-  private send(): number {
+  #send(): number {
     const { link, clock, timing } = this.context;
     let count = 0;
-    for (const [entity, steered] of this.steered) {
+    for (const [entity, steered] of this.#steered) {
       const input = steered.unsent;
       if (!input || !link.connected) continue;
       const sentAt = clock.now();
@@ -132,13 +132,13 @@ export class Inputs implements Control {
       steered.prediction.sent(sent);
       steered.last = { ...input, jump: false };
       steered.unsent = undefined;
-      this.transmit(entity, sent);
+      this.#transmit(entity, sent);
       count++;
     }
     return count;
   }
 
-  private transmit(entity: Replica, { sequence, timeMs, input }: SentInput): void {
+  #transmit(entity: Replica, { sequence, timeMs, input }: SentInput): void {
     const { link, view } = this.context;
     const { x, z, yaw, jump, fields } = input;
     const shape = view.catalog.input;

@@ -31,23 +31,23 @@ interface Reported {
 
 /** The `reported` mode: the client moves its entities itself, and tells the server at most once a tick. */
 export class Reports implements Control {
-  private readonly bodies = new Map<Replica, Reported>();
-  private readonly pacer: Pacer;
-  private cancelStep: (() => void) | undefined;
+  readonly #bodies = new Map<Replica, Reported>();
+  readonly #pacer: Pacer;
+  #cancelStep: (() => void) | undefined;
 
   constructor(private readonly context: ControlContext) {
-    this.pacer = new Pacer(context.clock, () => {
-      const count = this.send();
+    this.#pacer = new Pacer(context.clock, () => {
+      const count = this.#send();
       return count === 0 ? 0 : Math.max(context.view.welcome.tickMs, count * MESSAGE_GAP_MS);
     });
   }
 
   get heading(): MoveInput | undefined {
-    return this.context.view.me && this.bodies.get(this.context.view.me)?.input;
+    return this.context.view.me && this.#bodies.get(this.context.view.me)?.input;
   }
 
   report(entity: Replica, { x, y, z }: Place, yaw: number | undefined): void {
-    const reported = this.of(entity);
+    const reported = this.#of(entity);
     const { body } = reported;
     const travel = Math.hypot(x - body.x, z - body.z) > 1e-3 ? Math.atan2(x - body.x, z - body.z) : body.yaw;
     const height = y ?? this.context.surroundings.physicsAt(body).groundFor(body, { x, z });
@@ -60,21 +60,21 @@ export class Reports implements Control {
     });
     reported.input = undefined;
     reported.steered = true;
-    this.pacer.request();
+    this.#pacer.request();
   }
 
   move(entity: Replica, input: MoveInput): void {
-    const reported = this.of(entity);
-    this.step(reported);
+    const reported = this.#of(entity);
+    this.#step(reported);
     reported.input = { ...input, jump: input.jump || reported.input?.jump === true };
     reported.steered = true;
     this.context.surroundings.cover(reported.body, reported.body.maxSpeed);
-    this.keepStepping();
+    this.#keepStepping();
   }
 
   welcomed(): void {
     const { continued } = this.context.view.welcome;
-    for (const reported of this.bodies.values()) {
+    for (const reported of this.#bodies.values()) {
       reported.priorEpoch = continued ? (reported.epoch ?? reported.priorEpoch) : undefined;
       reported.epoch = undefined;
     }
@@ -83,8 +83,8 @@ export class Reports implements Control {
   away(): void {}
 
   acked(entity: Replica, ack: AckRecord): boolean {
-    const known = this.bodies.has(entity);
-    const reported = this.of(entity);
+    const known = this.#bodies.has(entity);
+    const reported = this.#of(entity);
     const placed = ack.epoch !== (reported.epoch ?? reported.priorEpoch);
     const moved = reported.epoch !== undefined || distance(reported.body, ack) >= MIN_MOVE_METRES;
     reported.epoch = ack.epoch;
@@ -109,36 +109,36 @@ export class Reports implements Control {
 
   ticked(drawing: boolean): void {
     const { view, surroundings } = this.context;
-    for (const [entity, { body, input, steered }] of this.bodies) {
-      if (!view.owns(entity)) this.bodies.delete(entity);
+    for (const [entity, { body, input, steered }] of this.#bodies) {
+      if (!view.owns(entity)) this.#bodies.delete(entity);
       else if (input || (steered && drawing)) surroundings.cover(body, body.maxSpeed);
     }
-    if ([...this.bodies.values()].some(isDue)) this.pacer.request();
+    if ([...this.#bodies.values()].some(isDue)) this.#pacer.request();
   }
 
   placement(entity: Replica): Placement | undefined {
-    const reported = this.bodies.get(entity);
+    const reported = this.#bodies.get(entity);
     if (!reported?.steered) return undefined;
-    this.step(reported);
+    this.#step(reported);
     const { x, y, z, yaw } = reported.body;
     return { position: { x, y, z }, yaw, leg: reported.leg };
   }
 
   flush(): void {
-    this.pacer.now();
+    this.#pacer.now();
   }
 
   stop(): void {
-    this.pacer.stop();
-    this.cancelStep?.();
+    this.#pacer.stop();
+    this.#cancelStep?.();
   }
 
-  private of(entity: Replica): Reported {
-    let reported = this.bodies.get(entity);
+  #of(entity: Replica): Reported {
+    let reported = this.#bodies.get(entity);
     if (!reported) {
       const { position, yaw } = entity;
       // An entity given to the player in play has no ack yet, and is taken to be as fast as the player.
-      const maxSpeed = this.bodies.get(this.context.view.me ?? entity)?.body.maxSpeed ?? 0;
+      const maxSpeed = this.#bodies.get(this.context.view.me ?? entity)?.body.maxSpeed ?? 0;
       reported = {
         body: { ...position, vx: 0, vy: 0, vz: 0, yaw, maxSpeed, grounded: true },
         epoch: undefined,
@@ -149,21 +149,21 @@ export class Reports implements Control {
         steppedAt: this.context.clock.now(),
         told: { ...position, yaw, sequence: 0 },
       };
-      this.bodies.set(entity, reported);
+      this.#bodies.set(entity, reported);
     }
     return reported;
   }
 
-  private keepStepping(): void {
+  #keepStepping(): void {
     const { clock, view } = this.context;
-    this.cancelStep ??= clock.after(Math.max(view.welcome.tickMs, MESSAGE_GAP_MS), () => {
-      this.cancelStep = undefined;
-      this.pacer.request();
-      if ([...this.bodies.values()].some(({ input }) => input)) this.keepStepping();
+    this.#cancelStep ??= clock.after(Math.max(view.welcome.tickMs, MESSAGE_GAP_MS), () => {
+      this.#cancelStep = undefined;
+      this.#pacer.request();
+      if ([...this.#bodies.values()].some(({ input }) => input)) this.#keepStepping();
     });
   }
 
-  private step(reported: Reported): void {
+  #step(reported: Reported): void {
     const { clock, link, surroundings } = this.context;
     const { body, input } = reported;
     const now = clock.now();
@@ -175,11 +175,11 @@ export class Reports implements Control {
     }
   }
 
-  private send(): number {
+  #send(): number {
     const { link, view } = this.context;
     let count = 0;
-    for (const [entity, reported] of this.bodies) {
-      this.step(reported);
+    for (const [entity, reported] of this.#bodies) {
+      this.#step(reported);
       if (!link.connected || !isDue(reported)) continue;
       const { x, y, z, yaw, grounded } = reported.body;
       const sequence = this.context.nextSequence();

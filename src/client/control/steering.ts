@@ -16,9 +16,9 @@ type Parts = Omit<ControlContext, "surroundings" | "nextSequence">;
 export class Steering {
   control!: Control;
   surroundings!: Surroundings;
-  private sequence = 0;
+  #sequence = 0;
   /** The player's move in the zone just left, to be made again on the first frame of the next. */
-  private carried: MoveInput | undefined;
+  #carried: MoveInput | undefined;
 
   constructor(
     private readonly parts: Parts,
@@ -29,25 +29,25 @@ export class Steering {
   move(entity: Replica, direction: Vec2, options: { yaw?: number; jump?: boolean; input?: unknown }): void {
     const { yaw, jump = false, input = {} } = options;
     assertFinite("move({ x, z }, { yaw })", direction?.x, direction?.z, yaw ?? 0);
-    this.assertOwned(entity);
+    this.#assertOwned(entity);
     if (this.control instanceof Reports && !this.surroundings.canStep) {
       throw new NinegridError("invalid_game", "move() runs this game's own step here, so pass `game` to connect().");
     }
     // Rounded as the wire will, so that the prediction steps with the very numbers that the server gets.
     const scale = 1 / Math.max(1, Math.hypot(direction.x, direction.z));
-    this.carried = undefined;
+    this.#carried = undefined;
     this.control.move(entity, {
       x: Math.fround(direction.x * scale),
       z: Math.fround(direction.z * scale),
       yaw: yaw === undefined ? undefined : Math.fround(yaw),
       jump,
-      fields: this.fieldsOf(input),
+      fields: this.#fieldsOf(input),
     });
   }
 
   report(entity: Replica, position: Place, yaw: number | undefined): void {
     assertFinite("report({ x, y, z }, yaw)", position?.x, position?.y ?? 0, position?.z, yaw ?? 0);
-    this.assertOwned(entity);
+    this.#assertOwned(entity);
     if (!(this.control instanceof Reports)) {
       throw new NinegridError("forbidden", "report() needs a zone whose movement.mode is reported. Use move() here.");
     }
@@ -56,19 +56,19 @@ export class Steering {
 
   welcomed(previous: ClientWelcome | undefined): void {
     const { welcome } = this.parts.view;
-    this.sequence = Math.max(this.sequence, welcome.inputSequence);
+    this.#sequence = Math.max(this.#sequence, welcome.inputSequence);
     if (previous?.zone === welcome.zone && previous.mode === welcome.mode) {
       this.surroundings.welcomed(welcome);
       this.control.welcomed();
       return;
     }
     if (previous) {
-      this.carried ??= this.control.heading;
+      this.#carried ??= this.control.heading;
       this.control.stop();
     }
     this.surroundings = new Surroundings(this.parts.clock, this.source, welcome, this.movement?.step);
-    const context = { ...this.parts, surroundings: this.surroundings, nextSequence: () => ++this.sequence };
-    const idle = (): MoveInput => ({ x: 0, z: 0, yaw: undefined, jump: false, fields: this.fieldsOf({}) });
+    const context = { ...this.parts, surroundings: this.surroundings, nextSequence: () => ++this.#sequence };
+    const idle = (): MoveInput => ({ x: 0, z: 0, yaw: undefined, jump: false, fields: this.#fieldsOf({}) });
     this.control = welcome.mode === "input" ? new Inputs(context, idle) : new Reports(context);
   }
 
@@ -81,16 +81,16 @@ export class Steering {
       if (entity && this.control.acked(entity, ack, fresh)) placed.push(entity);
     }
     this.control.ticked(drawing);
-    if (this.carried && view.me) this.control.move(view.me, this.carried);
-    this.carried = undefined;
+    if (this.#carried && view.me) this.control.move(view.me, this.#carried);
+    this.#carried = undefined;
     return placed;
   }
 
-  private fieldsOf(given: unknown): Record<string, unknown> {
+  #fieldsOf(given: unknown): Record<string, unknown> {
     return withDefaults(this.parts.view.catalog.input, this.movement?.input, given);
   }
 
-  private assertOwned(entity: Replica): void {
+  #assertOwned(entity: Replica): void {
     if (this.parts.view.owns(entity)) return;
     throw new NinegridError("not_owner", `Cannot steer entity ${entity.id}, which the player does not own.`);
   }

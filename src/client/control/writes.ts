@@ -23,53 +23,53 @@ const out = new ByteWriter();
 
 /** Sends the latest value of each owner-writable field, and keeps it until it must have arrived. */
 export class Writes {
-  private readonly latest = new Map<string, Write>();
-  private readonly pacer: Pacer;
+  readonly #latest = new Map<string, Write>();
+  readonly #pacer: Pacer;
 
   constructor(
     private readonly clock: Clock,
     private readonly link: Link,
     private readonly view: View,
   ) {
-    this.pacer = new Pacer(clock, () => this.send() * GAP_MS);
+    this.#pacer = new Pacer(clock, () => this.#send() * GAP_MS);
   }
 
   set(entity: Replica, name: string, given: unknown): void {
-    const { value } = this.checked(entity, name, given);
-    this.latest.set(`${entity.id} ${name}`, { entity, name, value, sentAt: undefined });
-    this.pacer.request();
+    const { value } = this.#checked(entity, name, given);
+    this.#latest.set(`${entity.id} ${name}`, { entity, name, value, sentAt: undefined });
+    this.#pacer.request();
   }
 
   /** A value has come back, so a write of that same value needs no resending. */
   confirm(matches: (entity: Replica, name: string, value: unknown) => boolean): void {
-    for (const [key, { entity, name, value, sentAt }] of this.latest) {
+    for (const [key, { entity, name, value, sentAt }] of this.#latest) {
       if (sentAt === undefined) continue;
-      if (matches(entity, name, value) || this.clock.now() - sentAt > CONFIRMED_MS) this.latest.delete(key);
+      if (matches(entity, name, value) || this.clock.now() - sentAt > CONFIRMED_MS) this.#latest.delete(key);
     }
   }
 
   welcomed(continued: boolean): void {
-    for (const [key, write] of this.latest) {
+    for (const [key, write] of this.#latest) {
       if (continued) write.sentAt = undefined;
-      else if (write.sentAt !== undefined) this.latest.delete(key);
+      else if (write.sentAt !== undefined) this.#latest.delete(key);
     }
     this.flush();
   }
 
   flush(): void {
-    this.pacer.now();
+    this.#pacer.now();
   }
 
   stop(): void {
-    this.pacer.stop();
+    this.#pacer.stop();
   }
 
-  private send(): number {
+  #send(): number {
     let sent = 0;
-    for (const [key, write] of this.latest) {
+    for (const [key, write] of this.#latest) {
       if (write.sentAt !== undefined || !this.link.connected) continue;
       try {
-        const { index, field, value } = this.checked(write.entity, write.name, write.value);
+        const { index, field, value } = this.#checked(write.entity, write.name, write.value);
         out.reset();
         writeValue(out, field, value);
         const entity = write.entity === this.view.me ? 0 : write.entity.id;
@@ -79,13 +79,13 @@ export class Writes {
       } catch (error) {
         // Since it was set, the entity has changed hands, or the player has moved to a build without the field.
         if (!(error instanceof NinegridError)) throw error;
-        this.latest.delete(key);
+        this.#latest.delete(key);
       }
     }
     return sent;
   }
 
-  private checked(entity: Replica, name: string, given: unknown): BareShape["fields"][number] & { value: unknown } {
+  #checked(entity: Replica, name: string, given: unknown): BareShape["fields"][number] & { value: unknown } {
     const { shape } = this.view.catalog.entities.get(entity.type);
     const slot = shape.fields.find((each) => each.name === name);
     if (!slot?.field.writable || !this.view.owns(entity)) {

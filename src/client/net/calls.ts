@@ -26,15 +26,15 @@ interface Call {
 
 /** Numbers calls, sends them again after a resume or handoff, and settles each exactly once. */
 export class Calls {
-  private catalog!: ClientCatalog;
-  private waiting: Call[] = [];
-  private readonly inFlight = new Map<number, Call>();
+  #catalog!: ClientCatalog;
+  #waiting: Call[] = [];
+  readonly #inFlight = new Map<number, Call>();
   /** Kept past the answer, because only its command's layout can step over a reply that comes twice. */
-  private readonly names = new Map<number, string>();
-  private latest = 0;
-  private credit = MAX_IN_FLIGHT;
-  private creditAt = 0;
-  private cancelPump: (() => void) | undefined;
+  readonly #names = new Map<number, string>();
+  #latest = 0;
+  #credit = MAX_IN_FLIGHT;
+  #creditAt = 0;
+  #cancelPump: (() => void) | undefined;
 
   constructor(
     private readonly clock: Clock,
@@ -44,114 +44,114 @@ export class Calls {
 
   call(name: string, given: unknown, viewTime: number): Promise<Record<string, unknown>> {
     return new Promise((resolve, reject) => {
-      const args = withDefaults(this.command(name).args, this.game?.commands[name]?.args, given ?? {});
-      this.waiting.push({ name, args, viewTime, resolve, reject });
-      this.pump();
+      const args = withDefaults(this.#command(name).args, this.game?.commands[name]?.args, given ?? {});
+      this.#waiting.push({ name, args, viewTime, resolve, reject });
+      this.#pump();
     });
   }
 
   welcomed(catalog: ClientCatalog, continued: boolean): void {
-    this.catalog = catalog;
+    this.#catalog = catalog;
     if (!continued) {
-      this.abandon();
-      this.names.clear();
-      this.latest = 0;
+      this.#abandon();
+      this.#names.clear();
+      this.#latest = 0;
     }
-    for (const [number, call] of this.inFlight) {
+    for (const [number, call] of this.#inFlight) {
       try {
-        this.send(number, call, this.encoded(call));
+        this.#send(number, call, this.#encoded(call));
       } catch (cause) {
         // This shard's build cannot take the call. Its number is still spent, so that later ones leave no gap.
-        this.send(number, call, { command: NO_SUCH_COMMAND, values: new Uint8Array(0) });
+        this.#send(number, call, { command: NO_SUCH_COMMAND, values: new Uint8Array(0) });
         call.reject(new NinegridError("outcome_unknown", undefined, { cause }));
       }
     }
-    this.pump();
+    this.#pump();
   }
 
   replied(number: number, input: ByteReader): void {
-    const name = this.names.get(number);
+    const name = this.#names.get(number);
     if (name === undefined) throw malformed(`it answers call ${number}, which was not made`);
-    const shape = this.command(name).reply;
+    const shape = this.#command(name).reply;
     const reply = shape.toObject(readValues(input, shape));
-    this.inFlight.get(number)?.resolve(reply);
-    this.inFlight.delete(number);
+    this.#inFlight.get(number)?.resolve(reply);
+    this.#inFlight.delete(number);
   }
 
   refused(number: number, code: string, message: string): void {
-    this.inFlight.get(number)?.reject(new NinegridError(code, message || undefined));
-    this.inFlight.delete(number);
+    this.#inFlight.get(number)?.reject(new NinegridError(code, message || undefined));
+    this.#inFlight.delete(number);
   }
 
   /** After each frame, whose replies may have made room. */
   ticked(): void {
-    for (const [number, call] of this.inFlight) {
+    for (const [number, call] of this.#inFlight) {
       if (this.clock.now() - (call.sentAt ?? 0) < REPLY_DEADLINE_MS) break;
       call.reject(new NinegridError("outcome_unknown", `"${call.name}" got no reply in ${REPLY_DEADLINE_MS} ms.`));
-      this.inFlight.delete(number);
+      this.#inFlight.delete(number);
     }
-    this.pump();
+    this.#pump();
   }
 
   stop(cause: NinegridError<string>): void {
-    this.cancelPump?.();
-    this.abandon(cause);
-    for (const call of this.waiting) {
+    this.#cancelPump?.();
+    this.#abandon(cause);
+    for (const call of this.#waiting) {
       call.reject(new NinegridError("closed", `The client closed before "${call.name}" was sent.`, { cause }));
     }
-    this.waiting = [];
+    this.#waiting = [];
   }
 
-  private abandon(cause?: unknown): void {
-    for (const call of this.inFlight.values()) {
+  #abandon(cause?: unknown): void {
+    for (const call of this.#inFlight.values()) {
       call.reject(new NinegridError("outcome_unknown", undefined, cause ? { cause } : {}));
     }
-    this.inFlight.clear();
+    this.#inFlight.clear();
   }
 
-  private pump(): void {
-    while (this.waiting.length > 0 && this.link.connected && this.latest - this.answered() < MAX_IN_FLIGHT) {
+  #pump(): void {
+    while (this.#waiting.length > 0 && this.link.connected && this.#latest - this.#answered() < MAX_IN_FLIGHT) {
       const now = this.clock.now();
-      this.credit = Math.min(MAX_IN_FLIGHT, this.credit + ((now - this.creditAt) * CALLS_PER_SECOND) / 1000);
-      this.creditAt = now;
-      if (this.credit < 1) {
-        this.cancelPump?.();
-        this.cancelPump = this.clock.after(50, () => this.pump());
+      this.#credit = Math.min(MAX_IN_FLIGHT, this.#credit + ((now - this.#creditAt) * CALLS_PER_SECOND) / 1000);
+      this.#creditAt = now;
+      if (this.#credit < 1) {
+        this.#cancelPump?.();
+        this.#cancelPump = this.clock.after(50, () => this.#pump());
         return;
       }
-      const [call] = this.waiting.splice(0, 1);
+      const [call] = this.#waiting.splice(0, 1);
       try {
-        const body = this.encoded(call);
-        this.credit--;
-        this.inFlight.set(++this.latest, call);
-        this.names.set(this.latest, call.name);
-        this.names.delete(this.latest - REMEMBERED_NAMES);
-        this.send(this.latest, call, body);
+        const body = this.#encoded(call);
+        this.#credit--;
+        this.#inFlight.set(++this.#latest, call);
+        this.#names.set(this.#latest, call.name);
+        this.#names.delete(this.#latest - REMEMBERED_NAMES);
+        this.#send(this.#latest, call, body);
       } catch (error) {
         call.reject(error);
       }
     }
   }
 
-  private send(number: number, call: Call, body: { command: number; values: Uint8Array }): void {
+  #send(number: number, call: Call, body: { command: number; values: Uint8Array }): void {
     call.sentAt ??= this.clock.now();
-    this.link.send({ kind: "call", number, ...body, viewTime: call.viewTime, answered: this.answered() });
+    this.link.send({ kind: "call", number, ...body, viewTime: call.viewTime, answered: this.#answered() });
   }
 
-  private answered(): number {
-    const [oldest = this.latest + 1] = this.inFlight.keys();
+  #answered(): number {
+    const [oldest = this.#latest + 1] = this.#inFlight.keys();
     return oldest - 1;
   }
 
-  private encoded({ name, args }: Call): { command: number; values: Uint8Array } {
-    const command = this.command(name);
+  #encoded({ name, args }: Call): { command: number; values: Uint8Array } {
+    const command = this.#command(name);
     return { command: command.index, values: encode(command.args, args) };
   }
 
-  private command(name: string): ClientCatalog["commands"]["list"][number] {
-    const command = this.catalog.commands.find(name);
+  #command(name: string): ClientCatalog["commands"]["list"][number] {
+    const command = this.#catalog.commands.find(name);
     if (command) return command;
-    const known = this.catalog.commands.list.map((each) => each.name).filter((each) => !each.startsWith("$"));
+    const known = this.#catalog.commands.list.map((each) => each.name).filter((each) => !each.startsWith("$"));
     throw new NinegridError("unknown_command", `The game has no command "${name}". It has: ${known.join(", ")}.`);
   }
 }

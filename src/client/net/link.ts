@@ -57,23 +57,23 @@ export class Link {
   bytesReceived = 0;
   /** The address of the latest shard to welcome this client. */
   url: string;
-  private live: Line | undefined;
-  private next: Line | undefined;
+  #live: Line | undefined;
+  #next: Line | undefined;
   private session = "";
-  private resumeMs = MIN_RESUME_MS;
-  private welcomed = false;
-  private over = false;
+  #resumeMs = MIN_RESUME_MS;
+  #welcomed = false;
+  #over = false;
   /** A server has told the first login to try again. */
-  private putOff = false;
-  private peers: string[] = [];
-  private likeliest: string;
-  private tries = 0;
-  private heardAt = 0;
-  private lastError = new NinegridError<string>("connection_lost");
-  private readonly startedAt: number;
-  private cancelRetry?: () => void;
-  private cancelGiveUp?: () => void;
-  private cancelSilence?: () => void;
+  #putOff = false;
+  #peers: string[] = [];
+  #likeliest: string;
+  #tries = 0;
+  #heardAt = 0;
+  #lastError = new NinegridError<string>("connection_lost");
+  readonly #startedAt: number;
+  #cancelRetry?: () => void;
+  #cancelGiveUp?: () => void;
+  #cancelSilence?: () => void;
 
   constructor(
     private readonly platform: Platform,
@@ -82,76 +82,76 @@ export class Link {
     private readonly events: LinkEvents,
   ) {
     this.url = origin;
-    this.likeliest = origin;
-    this.startedAt = platform.clock.now();
+    this.#likeliest = origin;
+    this.#startedAt = platform.clock.now();
   }
 
   get connected(): boolean {
-    return this.live !== undefined;
+    return this.#live !== undefined;
   }
 
   start(): void {
-    this.dial(this.origin);
+    this.#dial(this.origin);
   }
 
   /** Does nothing while away: each sender keeps what it must say again after the next welcome. */
   send(request: Request): void {
-    this.live?.socket?.send(writeRequest(request));
+    this.#live?.socket?.send(writeRequest(request));
   }
 
   end(error: NinegridError<string>): void {
-    if (this.over) return;
-    this.over = true;
-    this.hangUp(this.live);
-    this.hangUp(this.next);
-    this.cancelRetry?.();
-    this.cancelGiveUp?.();
-    this.cancelSilence?.();
+    if (this.#over) return;
+    this.#over = true;
+    this.#hangUp(this.#live);
+    this.#hangUp(this.#next);
+    this.#cancelRetry?.();
+    this.#cancelGiveUp?.();
+    this.#cancelSilence?.();
     this.events.ended(error);
   }
 
-  private dial(url: string, ticket = "", hops = 0, token?: string): void {
-    this.hangUp(this.next);
+  #dial(url: string, ticket = "", hops = 0, token?: string): void {
+    this.#hangUp(this.#next);
     const line: Line = { url, ticket, hops, token };
-    this.next = line;
-    this.limit(line, this.welcomed ? WELCOME_MS : FIRST_ATTEMPT_MS);
+    this.#next = line;
+    this.#limit(line, this.#welcomed ? WELCOME_MS : FIRST_ATTEMPT_MS);
     const source = token ?? this.login.token ?? "";
-    if (typeof source === "string") this.open(line, source);
+    if (typeof source === "string") this.#open(line, source);
     else {
       new Promise<string>((resolve) => resolve(source())).then(
-        (fresh) => this.open(line, fresh),
-        (cause) => this.lose(line, "auth_unavailable", `The token function failed: ${cause}`, cause),
+        (fresh) => this.#open(line, fresh),
+        (cause) => this.#lose(line, "auth_unavailable", `The token function failed: ${cause}`, cause),
       );
     }
   }
 
-  private open(line: Line, token: string): void {
-    if (line !== this.next) return;
+  #open(line: Line, token: string): void {
+    if (line !== this.#next) return;
     line.token = token;
     // A handoff has only one place to go, and play goes on meanwhile, so it is given its time.
-    if (!this.live && (this.welcomed || line.hops > 0))
-      this.limit(line, OPEN_MS * (1 + Math.floor(this.tries / this.routes().length)));
+    if (!this.#live && (this.#welcomed || line.hops > 0))
+      this.#limit(line, OPEN_MS * (1 + Math.floor(this.#tries / this.#routes().length)));
     try {
       line.socket = this.platform.open(line.url, {
-        opened: () => this.greet(line),
-        received: (bytes) => this.receive(line, bytes),
+        opened: () => this.#greet(line),
+        received: (bytes) => this.#receive(line, bytes),
         closed: (cause) => {
-          this.catchUp(line);
+          this.#catchUp(line);
           const what = line.helloAt === undefined ? "could not be reached" : "closed the connection";
           const why = cause instanceof Error && cause.message ? ` (${cause.message})` : "";
-          this.lose(line, "connection_lost", `The server at ${line.url} ${what}${why}.`, cause);
+          this.#lose(line, "connection_lost", `The server at ${line.url} ${what}${why}.`, cause);
         },
       });
     } catch (cause) {
       const error = new NinegridError("invalid_value", `Cannot open ${line.url}: ${cause}`, { cause });
-      this.fail(line, { error: cause instanceof NinegridError ? cause : error, retryable: true });
+      this.#fail(line, { error: cause instanceof NinegridError ? cause : error, retryable: true });
     }
   }
 
-  private greet(line: Line): void {
-    if (line !== this.next) return;
+  #greet(line: Line): void {
+    if (line !== this.#next) return;
     line.helloAt = this.platform.clock.now();
-    this.limit(line, this.welcomed ? WELCOME_MS : FIRST_ATTEMPT_MS);
+    this.#limit(line, this.#welcomed ? WELCOME_MS : FIRST_ATTEMPT_MS);
     const { name = "", params = {} } = this.login;
     const { token = "", ticket } = line;
     const { session } = this;
@@ -160,49 +160,49 @@ export class Link {
     );
   }
 
-  private limit(line: Line, ms: number): void {
+  #limit(line: Line, ms: number): void {
     line.cancelTimeout?.();
     line.cancelTimeout = this.platform.clock.after(ms, () =>
-      this.lose(line, "timed_out", `The login at ${line.url} got no answer in ${ms} ms.`),
+      this.#lose(line, "timed_out", `The login at ${line.url} got no answer in ${ms} ms.`),
     );
   }
 
-  private receive(line: Line, bytes: Uint8Array): void {
-    if (line !== this.live && line !== this.next) return;
+  #receive(line: Line, bytes: Uint8Array): void {
+    if (line !== this.#live && line !== this.#next) return;
     this.bytesReceived += bytes.length;
-    this.guard(line, () => {
+    this.#guard(line, () => {
       const frame = readFrame(bytes);
-      if (frame.welcome && line === this.next && this.live && !line.early) {
+      if (frame.welcome && line === this.#next && this.#live && !line.early) {
         line.early = [];
         line.cancelTimeout?.();
-        line.cancelTimeout = this.platform.clock.after(OVERLAP_MS, () => this.catchUp(line));
+        line.cancelTimeout = this.platform.clock.after(OVERLAP_MS, () => this.#catchUp(line));
       }
       if (line.early) line.early.push(frame);
-      else this.apply(line, frame);
+      else this.#apply(line, frame);
     });
   }
 
-  private catchUp(line: Line): void {
+  #catchUp(line: Line): void {
     const { early = [] } = line;
     line.early = undefined;
-    this.guard(line, () => {
-      for (const frame of early) if (line === this.live || line === this.next) this.apply(line, frame);
+    this.#guard(line, () => {
+      for (const frame of early) if (line === this.#live || line === this.#next) this.#apply(line, frame);
     });
   }
 
-  private apply(line: Line, frame: ServerFrame): void {
-    if (frame.welcome) this.adopt(line, frame.welcome);
-    if (frame.peers) this.peers = frame.peers;
-    if (line === this.live) {
-      this.heardAt = this.platform.clock.now();
+  #apply(line: Line, frame: ServerFrame): void {
+    if (frame.welcome) this.#adopt(line, frame.welcome);
+    if (frame.peers) this.#peers = frame.peers;
+    if (line === this.#live) {
+      this.#heardAt = this.platform.clock.now();
       this.events.frame(frame);
     }
-    if (frame.redirect) this.follow(line, frame.redirect.url, frame.redirect.ticket);
-    this.putOff ||= frame.goodbye?.retryable === true;
-    if (frame.goodbye) this.fail(line, frame.goodbye);
+    if (frame.redirect) this.#follow(line, frame.redirect.url, frame.redirect.ticket);
+    this.#putOff ||= frame.goodbye?.retryable === true;
+    if (frame.goodbye) this.#fail(line, frame.goodbye);
   }
 
-  private guard(line: Line, read: () => void): void {
+  #guard(line: Line, read: () => void): void {
     try {
       read();
     } catch (cause) {
@@ -211,101 +211,101 @@ export class Link {
     }
   }
 
-  private adopt(line: Line, welcome: ClientWelcome): void {
-    const first = line === this.next;
+  #adopt(line: Line, welcome: ClientWelcome): void {
+    const first = line === this.#next;
     const now = this.platform.clock.now();
     if (first) {
       line.cancelTimeout?.();
-      this.hangUp(this.live);
-      this.live = line;
-      this.next = undefined;
+      this.#hangUp(this.#live);
+      this.#live = line;
+      this.#next = undefined;
     }
-    this.cancelGiveUp?.();
-    this.welcomed = true;
-    this.tries = 0;
+    this.#cancelGiveUp?.();
+    this.#welcomed = true;
+    this.#tries = 0;
     this.url = line.url;
-    this.likeliest = line.url;
+    this.#likeliest = line.url;
     this.session = welcome.session;
-    this.resumeMs = Math.max(MIN_RESUME_MS, welcome.resumeSeconds * 1000);
-    this.heardAt = now;
-    this.watchSilence(line, SILENCE_MS);
+    this.#resumeMs = Math.max(MIN_RESUME_MS, welcome.resumeSeconds * 1000);
+    this.#heardAt = now;
+    this.#watchSilence(line, SILENCE_MS);
     const loginMs = first ? now - (line.helloAt ?? now) : undefined;
     this.events.welcomed(welcome, loginMs);
   }
 
-  private follow(line: Line, url: string, ticket: string): void {
-    if (line === this.live) {
-      if (ticket !== "" && ticket === this.next?.ticket) return;
-      this.likeliest = url;
-      this.dial(url, ticket);
-    } else if (line === this.next) {
-      if (line.hops < MAX_HOPS) this.dial(url, ticket || line.ticket, line.hops + 1, line.token);
-      else this.lose(line, "connection_lost", `The login was redirected more than ${MAX_HOPS} times, last to ${url}.`);
+  #follow(line: Line, url: string, ticket: string): void {
+    if (line === this.#live) {
+      if (ticket !== "" && ticket === this.#next?.ticket) return;
+      this.#likeliest = url;
+      this.#dial(url, ticket);
+    } else if (line === this.#next) {
+      if (line.hops < MAX_HOPS) this.#dial(url, ticket || line.ticket, line.hops + 1, line.token);
+      else this.#lose(line, "connection_lost", `The login was redirected more than ${MAX_HOPS} times, last to ${url}.`);
     }
   }
 
-  private watchSilence(line: Line, ms: number): void {
+  #watchSilence(line: Line, ms: number): void {
     const { clock } = this.platform;
     const dueAt = clock.now() + ms;
-    this.cancelSilence?.();
-    this.cancelSilence = clock.after(ms, () => {
-      const leftMs = this.heardAt + SILENCE_MS - clock.now();
+    this.#cancelSilence?.();
+    this.#cancelSilence = clock.after(ms, () => {
+      const leftMs = this.#heardAt + SILENCE_MS - clock.now();
       // A timer that is itself late means that this process stood still, and frames may be waiting to be read.
-      if (leftMs > 1 || clock.now() - dueAt > 2000) this.watchSilence(line, Math.max(leftMs, 250));
-      else this.lose(line, "timed_out", `Nothing came from ${line.url} for ${SILENCE_MS} ms.`);
+      if (leftMs > 1 || clock.now() - dueAt > 2000) this.#watchSilence(line, Math.max(leftMs, 250));
+      else this.#lose(line, "timed_out", `Nothing came from ${line.url} for ${SILENCE_MS} ms.`);
     });
   }
 
-  private lose(line: Line, code: string, message: string, cause?: unknown): void {
-    this.fail(line, { error: new NinegridError(code, message, cause ? { cause } : {}), retryable: true });
+  #lose(line: Line, code: string, message: string, cause?: unknown): void {
+    this.#fail(line, { error: new NinegridError(code, message, cause ? { cause } : {}), retryable: true });
   }
 
-  private fail(line: Line, { error, retryable }: Farewell): void {
-    const wasLive = line === this.live;
-    if (!wasLive && line !== this.next) return;
-    this.hangUp(line);
-    this.lastError = error;
-    if (!this.welcomed) {
-      const spentMs = this.platform.clock.now() - this.startedAt;
+  #fail(line: Line, { error, retryable }: Farewell): void {
+    const wasLive = line === this.#live;
+    if (!wasLive && line !== this.#next) return;
+    this.#hangUp(line);
+    this.#lastError = error;
+    if (!this.#welcomed) {
+      const spentMs = this.platform.clock.now() - this.#startedAt;
       const patienceMs = 1000 * (this.login.retrySeconds ?? FIRST_RETRY_MS / 1000);
       const shardGone = line.hops > 0 && SHARD_GONE.has(error.code) && spentMs < FIRST_RETRY_MS;
-      if (shardGone || (this.putOff && retryable && spentMs + error.retryAfterMs < patienceMs)) this.retry(error);
+      if (shardGone || (this.#putOff && retryable && spentMs + error.retryAfterMs < patienceMs)) this.#retry(error);
       else this.end(error);
-    } else if (this.live) {
-      this.likeliest = this.live.url; // The handoff failed, and play goes on where it was.
+    } else if (this.#live) {
+      this.#likeliest = this.#live.url; // The handoff failed, and play goes on where it was.
     } else if (!retryable && (wasLive || line.ticket === "")) {
       this.end(error);
     } else {
       if (wasLive) {
-        this.cancelSilence?.();
-        this.cancelGiveUp = this.platform.clock.after(this.resumeMs, () => this.end(this.lastError));
+        this.#cancelSilence?.();
+        this.#cancelGiveUp = this.platform.clock.after(this.#resumeMs, () => this.end(this.#lastError));
       }
-      if (!this.next) this.retry(error);
-      else if (this.next.helloAt === undefined) this.limit(this.next, OPEN_MS);
+      if (!this.#next) this.#retry(error);
+      else if (this.#next.helloAt === undefined) this.#limit(this.#next, OPEN_MS);
       if (wasLive) this.events.away(error);
-      if (wasLive && this.next) this.catchUp(this.next);
+      if (wasLive && this.#next) this.#catchUp(this.#next);
     }
   }
 
-  private retry({ retryAfterMs }: NinegridError<string>): void {
-    const routes = this.routes();
-    const url = routes[this.tries % routes.length];
+  #retry({ retryAfterMs }: NinegridError<string>): void {
+    const routes = this.#routes();
+    const url = routes[this.#tries % routes.length];
     const spread = this.platform.random();
-    const waitMs = backoffMs(this.tries++, BACKOFF) * (0.2 + 0.8 * spread);
-    this.cancelRetry = this.platform.clock.after(Math.max(waitMs, retryAfterMs * (1 + spread / 4)), () =>
-      this.dial(url),
+    const waitMs = backoffMs(this.#tries++, BACKOFF) * (0.2 + 0.8 * spread);
+    this.#cancelRetry = this.platform.clock.after(Math.max(waitMs, retryAfterMs * (1 + spread / 4)), () =>
+      this.#dial(url),
     );
   }
 
   /** The first address comes early, because it is often a load balancer that knows which shards live. */
-  private routes(): string[] {
-    return this.welcomed ? [...new Set([this.likeliest, this.origin, this.url, ...this.peers])] : [this.origin];
+  #routes(): string[] {
+    return this.#welcomed ? [...new Set([this.#likeliest, this.origin, this.url, ...this.#peers])] : [this.origin];
   }
 
-  private hangUp(line: Line | undefined): void {
+  #hangUp(line: Line | undefined): void {
     if (!line) return;
-    if (line === this.live) this.live = undefined;
-    if (line === this.next) this.next = undefined;
+    if (line === this.#live) this.#live = undefined;
+    if (line === this.#next) this.#next = undefined;
     line.cancelTimeout?.();
     line.socket?.close();
   }

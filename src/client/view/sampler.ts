@@ -16,10 +16,10 @@ export type ReplicaPose = Omit<Pose, "entity"> & { entity: Replica };
 export class Sampler {
   /** The world time at which other entities were last drawn. */
   drawnMs = 0;
-  private readonly drawn = new Map<Replica, Drawn>();
-  private latestMs = 0;
-  private localMs = 0;
-  private inputMs = 0;
+  readonly #drawn = new Map<Replica, Drawn>();
+  #latestMs = 0;
+  #localMs = 0;
+  #inputMs = 0;
 
   constructor(
     private readonly view: View,
@@ -33,62 +33,62 @@ export class Sampler {
   /** Notes what the latest frame changed. */
   record(fresh: boolean): void {
     const { me, entities, timeMs } = this.view;
-    this.latestMs = timeMs;
-    for (const entity of this.drawn.keys()) {
-      if (entity !== me && entities.get(entity.id) !== entity) this.drawn.delete(entity);
+    this.#latestMs = timeMs;
+    for (const entity of this.#drawn.keys()) {
+      if (entity !== me && entities.get(entity.id) !== entity) this.#drawn.delete(entity);
     }
-    for (const entity of entities.values()) this.of(entity).track.record(entity, timeMs, fresh);
-    if (me) this.of(me).track.record(me, timeMs, fresh);
+    for (const entity of entities.values()) this.#of(entity).track.record(entity, timeMs, fresh);
+    if (me) this.#of(me).track.record(me, timeMs, fresh);
   }
 
   /** Forgets every path, so that nothing is blended across a change of zone. */
   reset(): void {
-    this.drawn.clear();
+    this.#drawn.clear();
   }
 
   /** Runs a change that may move paths already drawn, and eases in whatever it moved them by. */
   revise(change: () => void): void {
-    const inputMs = Math.max(this.inputMs, this.view.timeMs);
-    const before = [...this.drawn].map(([entity, drawn]) => ({
+    const inputMs = Math.max(this.#inputMs, this.view.timeMs);
+    const before = [...this.#drawn].map(([entity, drawn]) => ({
       entity,
       drawn,
-      was: this.place(entity, drawn, inputMs),
+      was: this.#place(entity, drawn, inputMs),
     }));
     change();
-    for (const { entity, drawn, was } of before) drawn.easing.absorb(was, this.place(entity, drawn, inputMs));
+    for (const { entity, drawn, was } of before) drawn.easing.absorb(was, this.#place(entity, drawn, inputMs));
   }
 
   advance(localMs: number): void {
-    this.localMs = localMs;
+    this.#localMs = localMs;
     this.drawnMs = this.timing.drawTime(localMs);
-    this.inputMs = this.timing.inputTime(localMs);
+    this.#inputMs = this.timing.inputTime(localMs);
   }
 
   pose(entity: Replica): ReplicaPose {
-    if (!this.drawn.has(entity)) this.of(entity).track.record(entity, this.latestMs, false);
-    const { track, easing } = this.of(entity);
-    const remote = track.at(this.drawnMs, this.view.welcome.tickMs, this.latestMs);
-    const steered = this.steered(entity, this.inputMs);
-    const { position, yaw, correction } = easing.follow(steered ?? remote, this.localMs);
+    if (!this.#drawn.has(entity)) this.#of(entity).track.record(entity, this.#latestMs, false);
+    const { track, easing } = this.#of(entity);
+    const remote = track.at(this.drawnMs, this.view.welcome.tickMs, this.#latestMs);
+    const steered = this.#steered(entity, this.#inputMs);
+    const { position, yaw, correction } = easing.follow(steered ?? remote, this.#localMs);
     const animation = steered ? entity.animation : remote.animation;
     return { entity, position, yaw, animation, quaternions: remote.quaternions, correction };
   }
 
-  private place(entity: Replica, { track }: Drawn, inputMs: number): Placement {
-    return this.steered(entity, inputMs) ?? track.at(this.drawnMs, this.view.welcome.tickMs, this.latestMs);
+  #place(entity: Replica, { track }: Drawn, inputMs: number): Placement {
+    return this.#steered(entity, inputMs) ?? track.at(this.drawnMs, this.view.welcome.tickMs, this.#latestMs);
   }
 
   /** Its legs are negative, so that passing from one timeline to the other counts as a teleport. */
-  private steered(entity: Replica, inputMs: number): Placement | undefined {
+  #steered(entity: Replica, inputMs: number): Placement | undefined {
     const placement = this.placementOf(entity, inputMs);
     return placement && { ...placement, leg: -1 - placement.leg };
   }
 
-  private of(entity: Replica): Drawn {
-    let drawn = this.drawn.get(entity);
+  #of(entity: Replica): Drawn {
+    let drawn = this.#drawn.get(entity);
     if (!drawn) {
       drawn = { track: new Track(), easing: new Easing() };
-      this.drawn.set(entity, drawn);
+      this.#drawn.set(entity, drawn);
     }
     return drawn;
   }

@@ -25,11 +25,11 @@ interface Key {
 
 /** An entity's last few seconds. A key is kept only for a tick that changed something; those between are reckoned. */
 export class Track {
-  private keys: Key[] = [];
+  #keys: Key[] = [];
 
   record(entity: Replica, timeMs: number, fresh: boolean): void {
     const { motion, animation } = entity;
-    const last = this.keys.at(-1);
+    const last = this.#keys.at(-1);
     const quaternions = quaternionsOf(entity);
     const turned = Object.keys(quaternions).some((name) => quaternions[name] !== last?.quaternions[name]);
     if (last?.motion === motion && !turned) return;
@@ -38,9 +38,9 @@ export class Track {
       if (motion.warp || (fresh && distance(reckon(last.motion, timeMs), entity.position) > WARP_METRES)) leg++;
     }
     // After a welcome a tick may repeat or fall, and the new word on it replaces the old.
-    this.keys = this.keys.filter((key) => key.fromMs < timeMs);
-    this.keys.push({ fromMs: timeMs, motion, leg, animation, quaternions });
-    while (this.keys.length > 1 && this.keys[1].fromMs < timeMs - HISTORY_MS) this.keys.shift();
+    this.#keys = this.#keys.filter((key) => key.fromMs < timeMs);
+    this.#keys.push({ fromMs: timeMs, motion, leg, animation, quaternions });
+    while (this.#keys.length > 1 && this.#keys[1].fromMs < timeMs - HISTORY_MS) this.#keys.shift();
   }
 
   /** Blends the ticks on either side of `timeMs`, or runs on a little from `latestMs` if the later is overdue. */
@@ -48,8 +48,8 @@ export class Track {
     const boundedMs = Math.min(timeMs, latestMs + MAX_EXTRAPOLATION_MS);
     const startMs = Math.floor(boundedMs / tickMs) * tickMs;
     const share = (boundedMs - startMs) / tickMs;
-    const before = this.keyAt(startMs);
-    const next = this.keyAt(startMs + tickMs);
+    const before = this.#keyAt(startMs);
+    const next = this.#keyAt(startMs + tickMs);
     const after = next.leg === before.leg ? next : before;
     const from = reckon(before.motion, Math.max(startMs, before.motion.atMs));
     const to = reckon(after.motion, Math.max(startMs + tickMs, after.motion.atMs));
@@ -70,8 +70,8 @@ export class Track {
     };
   }
 
-  private keyAt(timeMs: number): Key {
-    return this.keys.findLast((key) => key.fromMs <= timeMs) ?? this.keys[0];
+  #keyAt(timeMs: number): Key {
+    return this.#keys.findLast((key) => key.fromMs <= timeMs) ?? this.#keys[0];
   }
 }
 

@@ -21,12 +21,12 @@ export class View {
   me: Replica | undefined;
   tick = 0;
   welcome!: ClientWelcome;
-  private readonly latest = { timeMs: 0 };
-  private readonly byHandle = new Map<number, Replica>();
+  readonly #latest = { timeMs: 0 };
+  readonly #byHandle = new Map<number, Replica>();
   /** Held from before a fresh view, and not shown in it yet. */
-  private readonly stale = new Set<Replica>();
+  readonly #stale = new Set<Replica>();
   /** Shown in this frame, and not announced yet. */
-  private readonly arrivals = new Set<Replica>();
+  readonly #arrivals = new Set<Replica>();
   private callbacks: (() => void)[] = [];
 
   constructor(private readonly events: Pick<Emitter<ViewEvents>, "emit">) {}
@@ -37,7 +37,7 @@ export class View {
 
   /** The world time of the latest tick. */
   get timeMs(): number {
-    return this.latest.timeMs;
+    return this.#latest.timeMs;
   }
 
   owns(entity: Replica): boolean {
@@ -45,39 +45,39 @@ export class View {
   }
 
   withHandle(handle: number): Replica | undefined {
-    return this.byHandle.get(handle);
+    return this.#byHandle.get(handle);
   }
 
   /** Leaves out those whose show is still to be fired, which a new listener would otherwise hear twice. */
   announced(): Replica[] {
-    return [...this.entities.values()].filter((entity) => !this.arrivals.has(entity));
+    return [...this.entities.values()].filter((entity) => !this.#arrivals.has(entity));
   }
 
   hideAll(): void {
-    for (const entity of [...this.entities.values()]) this.hide(entity);
+    for (const entity of [...this.entities.values()]) this.#hide(entity);
   }
 
   /** Takes in shows, moves and changes without calling anyone, so that every listener sees the whole tick. */
   apply(frame: TickFrame): void {
     this.tick = frame.tick;
-    this.latest.timeMs = frame.tick * this.welcome.tickMs;
+    this.#latest.timeMs = frame.tick * this.welcome.tickMs;
     if (frame.fresh) {
-      this.byHandle.clear();
-      for (const entity of this.entities.values()) this.stale.add(entity);
+      this.#byHandle.clear();
+      for (const entity of this.entities.values()) this.#stale.add(entity);
     }
     if (frame.shows.length > 0) {
       const values = new ByteReader(frame.showValues);
-      for (const show of frame.shows) this.show(show, values);
+      for (const show of frame.shows) this.#show(show, values);
     }
-    for (const warp of frame.warps) this.place(this.held(warp.handle), warp, this.timeMs, true);
-    for (const move of frame.moves) this.move(this.held(move.handle), move);
-    if (frame.changes.length > 0) this.readChanges(new ByteReader(frame.changes));
+    for (const warp of frame.warps) this.#place(this.#held(warp.handle), warp, this.timeMs, true);
+    for (const move of frame.moves) this.#move(this.#held(move.handle), move);
+    if (frame.changes.length > 0) this.#readChanges(new ByteReader(frame.changes));
   }
 
   /** Fires the shows and changes of the frame just applied. */
   announce(): void {
-    for (const entity of this.arrivals) {
-      this.arrivals.delete(entity);
+    for (const entity of this.#arrivals) {
+      this.#arrivals.delete(entity);
       if (entity !== this.me) this.events.emit("show", entity);
     }
     if (this.callbacks.length === 0) return;
@@ -89,99 +89,99 @@ export class View {
   /** Comes last, so that an event's listener can still look up an entity that leaves in the same tick. */
   applyHides(frame: TickFrame): void {
     for (const handle of frame.hides) {
-      const entity = this.byHandle.get(handle);
-      if (entity && entity !== this.me) this.hide(entity);
+      const entity = this.#byHandle.get(handle);
+      if (entity && entity !== this.me) this.#hide(entity);
     }
-    if (!frame.partial) for (const entity of this.stale) this.hide(entity);
+    if (!frame.partial) for (const entity of this.#stale) this.#hide(entity);
   }
 
-  private show({ id, age, type, move }: ShowRecord, values: ByteReader): void {
+  #show({ id, age, type, move }: ShowRecord, values: ByteReader): void {
     const declared = this.catalog.entities.list[type];
     if (!declared) throw malformed(`it shows an entity of type ${type}, which the layout lacks`);
     const isMe = id === this.welcome.entity;
     let entity = isMe ? this.me : this.entities.get(id);
     if (entity?.id !== id) {
-      entity = new Replica(id, declared.name, this.latest);
-      this.arrivals.add(entity);
+      entity = new Replica(id, declared.name, this.#latest);
+      this.#arrivals.add(entity);
       if (isMe) this.me = entity;
       else this.entities.set(id, entity);
     }
-    this.stale.delete(entity);
-    this.release(entity);
+    this.#stale.delete(entity);
+    this.#release(entity);
     entity.handle = move.handle;
-    this.byHandle.set(move.handle, entity);
+    this.#byHandle.set(move.handle, entity);
     entity.shape = declared.shape;
-    this.place(entity, move, (this.tick - age) * this.welcome.tickMs, false);
+    this.#place(entity, move, (this.tick - age) * this.welcome.tickMs, false);
     entity.name = values.string();
-    this.setOwner(entity, values.varint());
+    this.#setOwner(entity, values.varint());
     for (const { name, field } of declared.shape.fields) {
-      if (field.scope === "public") this.setField(entity, name, readValue(values, field));
+      if (field.scope === "public") this.#setField(entity, name, readValue(values, field));
     }
   }
 
-  private move(entity: Replica, move: MoveRecord): void {
+  #move(entity: Replica, move: MoveRecord): void {
     const { x, y, z, vx, vy, vz, atMs } = entity.motion;
     const steps = ((this.timeMs - atMs) / 1000) * UNITS_PER_METRE;
     move.x = widen(move.x, x + vx * steps);
     move.y = widen(move.y, y + vy * steps);
     move.z = widen(move.z, z + vz * steps);
-    this.place(entity, move, this.timeMs, false);
+    this.#place(entity, move, this.timeMs, false);
   }
 
-  private place(entity: Replica, record: MoveRecord, atMs: number, warp: boolean): void {
+  #place(entity: Replica, record: MoveRecord, atMs: number, warp: boolean): void {
     const { handle, x, y, z, vx, vy, vz, yaw, animation } = record;
     const motion: Motion = { handle, x, y, z, vx, vy, vz, yaw, animation, atMs, fromMs: this.timeMs, warp };
     entity.motion = motion;
     entity.animation = this.catalog.animations[animation] ?? "idle";
   }
 
-  private readChanges(input: ByteReader): void {
+  #readChanges(input: ByteReader): void {
     while (!input.done) {
-      const entity = this.held(input.varint());
+      const entity = this.#held(input.varint());
       for (let key = input.varint(); key !== END_KEY; key = input.varint()) {
         const slot = entity.shape.fields[key - FIRST_FIELD_KEY];
-        if (key === OWNER_KEY) this.setOwner(entity, input.varint());
-        else if (slot) this.setField(entity, slot.name, readValue(input, slot.field));
+        if (key === OWNER_KEY) this.#setOwner(entity, input.varint());
+        else if (slot) this.#setField(entity, slot.name, readValue(input, slot.field));
         else throw malformed(`it changes field ${key - FIRST_FIELD_KEY}, which ${entity.type} lacks`);
       }
     }
   }
 
-  private setOwner(entity: Replica, owner: number): void {
+  #setOwner(entity: Replica, owner: number): void {
     const previous = entity.owner;
     if (owner === previous) return;
     entity.owner = owner;
-    if (this.arrivals.has(entity)) return;
+    if (this.#arrivals.has(entity)) return;
     this.callbacks.push(() => this.events.emit("owner", entity, previous));
     if (this.owns(entity)) return;
     for (const { name, field } of entity.shape.fields) {
-      if (field.scope === "owner") this.setField(entity, name, undefined);
+      if (field.scope === "owner") this.#setField(entity, name, undefined);
     }
   }
 
-  private setField(entity: Replica, name: string, value: unknown): void {
+  #setField(entity: Replica, name: string, value: unknown): void {
     const previous = entity.state[name];
     if (sameValue(value, previous)) return;
     if (value === undefined) delete entity.state[name];
     else entity.state[name] = value;
-    if (this.arrivals.has(entity)) return;
+    if (this.#arrivals.has(entity)) return;
     this.callbacks.push(() => this.events.emit("change", entity, name, value, previous));
   }
 
-  private hide(entity: Replica): void {
-    this.release(entity);
-    this.stale.delete(entity);
+  #hide(entity: Replica): void {
+    this.#release(entity);
+    this.#stale.delete(entity);
     this.entities.delete(entity.id);
     entity.freeze();
     this.events.emit("hide", entity);
   }
 
-  private release(entity: Replica): void {
-    if (this.byHandle.get(entity.handle) === entity) this.byHandle.delete(entity.handle);
+  #release(entity: Replica): void {
+    if (this.#byHandle.get(entity.handle) === entity) this.#byHandle.delete(entity.handle);
   }
 
-  private held(handle: number): Replica {
-    const entity = this.byHandle.get(handle);
+  #held(handle: number): Replica {
+    const entity = this.#byHandle.get(handle);
     if (!entity) throw malformed(`it updates handle ${handle}, which was not shown`);
     return entity;
   }
