@@ -25,7 +25,7 @@ const nodeFlags = "--max-semi-space-size=32";
 const { level, only, cpuProf } = new Command("npm run bench -- levels")
   .option("--level <file>", "walk and time 200 routes in this level, such as Recast's dungeon.obj")
   .option("--only <parts>", "of routes, build, chase and field", "routes,build,chase,field")
-  .option("--cpu-prof <file>", "save the server's profile of the chase")
+  .option("--cpu-prof <prefix>", "save the server's profiles")
   .parse()
   .opts();
 
@@ -42,7 +42,9 @@ const PARTS = {
     const figures = {};
     for (const cache of ["an empty cache", "a restart"]) {
       const server = await startTown();
+      if (cpuProf) await server.ask("startProfile");
       const { seconds, longestMs } = await server.ask("cross", CROSSERS);
+      if (cpuProf) await server.ask("saveProfile", `${cpuProf}-${cache.replaceAll(" ", "-")}.cpuprofile`);
       await server.stop();
       figures[`${CROSSERS} NPCs set out across the town, after ${cache}`] =
         `${seconds.toFixed(1)} s; the event loop was held for at most ${longestMs.toFixed(1)} ms`;
@@ -71,7 +73,7 @@ const PARTS = {
     await sleep(CHASE_WARM_UP * 1000);
     if (cpuProf) await server.ask("startProfile");
     const chased = await cpuPerTick();
-    if (cpuProf) await server.ask("saveProfile", cpuProf);
+    if (cpuProf) await server.ask("saveProfile", `${cpuProf}-chase.cpuprofile`);
     const { near, moving, playersMoving, reached, unreached } = await server.ask("census");
     if (tally.failed.size + tally.resumes > 0) throw new Error("Players were dropped.");
     clearInterval(driving);

@@ -44,10 +44,10 @@ announce(
       const anywhere = () => crossingNear(centre, TOWN_METRES / 2);
       const npcs = Array.from({ length: count }, () => world.spawn("npc", { position: anywhere() }));
       await sleep(1000);
-      const delays = monitorEventLoopDelay({ resolution: 1 });
-      delays.enable();
       const startedAt = performance.now();
       for (const npc of npcs) npc.moveTo(anywhere(), { speed: 0.01 });
+      const delays = monitorEventLoopDelay({ resolution: 1 });
+      delays.enable();
       while (npcs.filter(({ animation }) => animation === "move").length + arrivals.reached < count) await sleep(50);
       const seconds = (performance.now() - startedAt) / 1000;
       for (const npc of npcs) world.despawn(npc);

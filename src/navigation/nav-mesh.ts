@@ -14,7 +14,7 @@ const SIDES = [
 ];
 const OPEN_EDGES = [-1, -2, -3, -4];
 /** Tiles to each side of a missing one that are asked for along with it, so that a search seldom waits twice. */
-const LOOK_AHEAD = 2;
+const LOOK_AHEAD = 1;
 /** Past this many, all are dropped, to be made again as they are needed. */
 const MOST_TILES = 250_000;
 

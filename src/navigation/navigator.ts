@@ -3,10 +3,16 @@ import { NavMesh } from "./nav-mesh.js";
 import type { Scenery } from "./scenery.js";
 import type { Effort, TileStore } from "./tile-store.js";
 import { Vicinity } from "./vicinity.js";
-import { locate, Way } from "./way.js";
+import { Way } from "./way.js";
+import { locate } from "./whereabouts.js";
 
-/** For each millisecond of a tick's length. Used up, it is about a twentieth of the tick. */
-const STEPS_PER_MS = 400;
+/** Entities' searches may take this share of a tick, up to a limit in milliseconds. */
+const SHARE_OF_TICK = 0.05;
+const MOST_MS = 10;
+/** They are also counted in steps, which bounds them on a test's clock, as that stands still in a tick. */
+const STEPS_PER_MS = 16_000;
+/** The clock is read after this many. */
+const STEPS_PER_SLICE = 2500;
 
 export interface Searcher {
   /** Returns whether it has finished. It must not throw. */
@@ -16,8 +22,8 @@ export interface Searcher {
 /** Finds ways in one zone: at once for game code, and within each tick's budget for entities. */
 export class Navigator {
   readonly mesh: NavMesh;
-  /** What is left of this tick's budget. */
-  readonly budget: Effort = { steps: 0, waits: false };
+  private msLeft = 0;
+  private stepsLeft = 0;
   private readonly queue = new Set<Searcher>();
   /** A spawner, or a herd, asks about one circle many times in a row. */
   private latest: { centre: Vec3; radius: number; vicinity: Vicinity } | undefined;
@@ -26,9 +32,9 @@ export class Navigator {
     scenery: Scenery,
     store: TileStore,
     private readonly tickMs: number,
+    private readonly now: () => number,
   ) {
     this.mesh = new NavMesh(scenery, store);
-    this.budget.steps = STEPS_PER_MS * tickMs;
   }
 
   /** Both points are on floors. */
@@ -52,22 +58,39 @@ export class Navigator {
     return vicinity.explore(effort) ? this.onFloor(vicinity.pick(random)) : undefined;
   }
 
-  /** Searches now if the budget allows, and otherwise in turn. */
+  /** Searches now if the tick's budget allows, and otherwise in turn. */
   ask(searcher: Searcher): void {
-    if (this.queue.has(searcher)) return;
-    if (this.budget.steps <= 0 || !searcher.search(this.budget)) this.queue.add(searcher);
+    if (!this.queue.has(searcher) && !this.serve(searcher)) this.queue.add(searcher);
   }
 
   /** Renews the budget and gives it to those who wait. One who does not finish goes to the back. */
   beginTick(): void {
-    const { queue, budget } = this;
-    budget.steps = STEPS_PER_MS * this.tickMs;
+    const { queue } = this;
+    this.msLeft = Math.min(MOST_MS, SHARE_OF_TICK * this.tickMs);
+    this.stepsLeft = STEPS_PER_MS * this.msLeft;
     let turns = queue.size;
     for (const searcher of queue) {
-      if (budget.steps <= 0 || turns-- === 0) break;
+      if (this.isSpent || turns-- === 0) break;
       queue.delete(searcher);
-      if (!searcher.search(budget)) queue.add(searcher);
+      if (!this.serve(searcher)) queue.add(searcher);
     }
+  }
+
+  private get isSpent(): boolean {
+    return this.msLeft <= 0 || this.stepsLeft <= 0;
+  }
+
+  private serve(searcher: Searcher): boolean {
+    while (!this.isSpent) {
+      const slice = { steps: STEPS_PER_SLICE, waits: false };
+      const startedAt = this.now();
+      const finished = searcher.search(slice);
+      this.msLeft -= this.now() - startedAt;
+      this.stepsLeft -= STEPS_PER_SLICE - slice.steps;
+      // With steps to spare, it is waiting for a tile.
+      if (finished || slice.steps > 0) return finished;
+    }
+    return false;
   }
 
   /** The navmesh's own heights are rough. */

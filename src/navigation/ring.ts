@@ -1,15 +1,16 @@
-import type { Vec2, Vec3 } from "../game/geometry.js";
+import type { Vec2 } from "../game/geometry.js";
+import type { Body } from "../game/motion.js";
 import { walkStraight } from "./corners.js";
 import type { NavMesh } from "./nav-mesh.js";
-import { distanceBetween, type Spot } from "./polygon.js";
+import type { Spot } from "./polygon.js";
 import type { Effort } from "./tile-store.js";
+import { Whereabouts } from "./whereabouts.js";
 
 /** Shares of the distance that counts as arrived, in the order in which they fill. */
 const CIRCLES = [0.95, 0.65, 0.35];
-const PLACES_PER_CIRCLE = 32;
+const PLACES_PER_CIRCLE = 24;
 /** Bounds the cost of a mob. Beyond it, places are shared. */
 const MOST_MEMBERS = 96;
-const MEMBERS_PER_STEP = 64;
 
 export interface Chaser {
   /** Where it stands or means to, from the target; undefined once it has no part in this ring. */
@@ -19,12 +20,13 @@ export interface Chaser {
 /** The places that chasers take round one target. */
 export class Ring {
   private static readonly rings = new WeakMap<object, Ring>();
+  readonly whereabouts = new Whereabouts();
   private readonly members = new Set<Chaser>();
 
-  private constructor(readonly target: Vec3) {}
+  private constructor(readonly target: Body) {}
 
   /** `target` is the body itself, which moves. */
-  static around(target: Vec3): Ring {
+  static around(target: Body): Ring {
     const ring = Ring.rings.get(target) ?? new Ring(target);
     Ring.rings.set(target, ring);
     return ring;
@@ -59,7 +61,6 @@ export class Ring {
         const x = share * within * Math.cos(angle);
         const z = share * within * Math.sin(angle);
         const room = roomAt(x, z, taken, spacing);
-        effort.steps -= (taken.length + 8) / MEMBERS_PER_STEP;
         if (room <= most) continue;
         const point = { x: goal.x + x, z: goal.z + z };
         if (!walkStraight(mesh, goal, point, effort) || !walkStraight(mesh, from, point, effort)) continue;
@@ -82,7 +83,7 @@ export class Ring {
 }
 
 function roomAt(x: number, z: number, taken: readonly Vec2[], enough: number): number {
-  let room = enough;
-  for (const place of taken) room = Math.min(room, distanceBetween(place, { x, z }));
-  return room;
+  let room = Infinity;
+  for (const place of taken) room = Math.min(room, (place.x - x) * (place.x - x) + (place.z - z) * (place.z - z));
+  return room < enough * enough ? Math.sqrt(room) : enough;
 }

@@ -4,7 +4,8 @@ import type { Navigator, Searcher } from "./navigator.js";
 import { distanceBetween } from "./polygon.js";
 import { type Chaser, Ring } from "./ring.js";
 import type { Effort } from "./tile-store.js";
-import { locate, Way } from "./way.js";
+import { Way } from "./way.js";
+import { Whereabouts } from "./whereabouts.js";
 
 /** Radii that a target may move from the end of a way and be on the same side of every wall. */
 const SAME_SIDE = 1.5;
@@ -29,9 +30,10 @@ export type Outcome = "reached" | "none" | Error;
 
 /** Takes one body to a point or after a target, by the same step as any other body. */
 export class Route implements Searcher, Chaser {
-  /** The point on the floor to go to. Its owner keeps it up to date. */
+  /** The point on the floor to go to. Without a target, its owner sets it. */
   readonly to: Vec3 = { x: 0, y: 0, z: 0 };
   private readonly radius: number;
+  private readonly whereabouts = new Whereabouts();
   private within = 0;
   private resting = true;
   private ring: Ring | undefined;
@@ -60,7 +62,7 @@ export class Route implements Searcher, Chaser {
   }
 
   /** `target` is the body that it follows. A goal like the last costs no new search, so it can be set on every tick. */
-  head(within: number, target: Vec3 | undefined): void {
+  head(within: number, target: Body | undefined): void {
     const ring = target && (target === this.ring?.target ? this.ring : Ring.around(target));
     const differs = within !== this.within || ring !== this.ring;
     if (differs) this.place = undefined;
@@ -86,6 +88,7 @@ export class Route implements Searcher, Chaser {
   /** Moves the body for `seconds`, from corner to corner. Returns how it has ended, if it has. */
   walk(physics: PhysicsView, speed: number, seconds: number): Outcome | undefined {
     const { body } = this.mover;
+    this.track();
     if (this.isOutdated()) this.navigator.ask(this);
     let left = seconds;
     let reached = false;
@@ -125,8 +128,15 @@ export class Route implements Searcher, Chaser {
 
   search(effort: Effort): boolean {
     if (this.resting || this.mover.gone) return true;
-    const leeway = { within: this.within, inSight: this.ring !== undefined };
-    this.searching ??= new Way(this.navigator.mesh, this.footing(), { ...this.to }, leeway);
+    const { within, ring } = this;
+    const leeway = { within, inSight: !!ring, start: this.whereabouts, goal: ring?.whereabouts ?? new Whereabouts() };
+    this.track();
+    this.searching ??= new Way(
+      this.navigator.mesh,
+      this.footing(),
+      { x: this.to.x, y: this.to.y, z: this.to.z },
+      leeway,
+    );
     const way = this.searching;
     try {
       const corners = way.find(effort);
@@ -144,6 +154,15 @@ export class Route implements Searcher, Chaser {
     const { body, gone } = this.mover;
     if (gone || ring !== this.ring || distanceBetween(body, ring.target) > this.within + APPROACH) return undefined;
     return this.resting ? { x: body.x - ring.target.x, z: body.z - ring.target.z } : this.place;
+  }
+
+  private track(): void {
+    const { to } = this;
+    const target = this.ring?.target;
+    if (!target) return;
+    to.x = target.x;
+    to.y = target.grounded ? target.y : this.navigator.mesh.scenery.footingOf(target).y;
+    to.z = target.z;
   }
 
   private footing(): Vec3 {
@@ -202,13 +221,14 @@ export class Route implements Searcher, Chaser {
   }
 
   private choosePlace(ring: Ring): void {
-    const { mesh, budget } = this.navigator;
+    const { mesh } = this.navigator;
+    const effort = { steps: 0, waits: false };
     const { body } = this.mover;
     const goal = this.way?.goal;
-    const from = goal && this.within > 0 ? locate(mesh, this.footing(), budget) : undefined;
+    const from = goal && this.within > 0 ? this.whereabouts.locate(mesh, this.footing(), effort) : undefined;
     const wish = this.place ?? { x: body.x - this.to.x, z: body.z - this.to.z };
     this.place =
-      goal && typeof from === "object" ? ring.choose(this, wish, this.within, from, goal, mesh, budget) : undefined;
+      goal && typeof from === "object" ? ring.choose(this, wish, this.within, from, goal, mesh, effort) : undefined;
     this.placed = true;
     ring.join(this);
   }

@@ -12,7 +12,7 @@ export interface Effort {
 }
 
 const STEPS_TO_LOOK = 15;
-const NUMBERS_PER_STEP = 8;
+const NUMBERS_PER_STEP = 16;
 const MOST_KEPT = 50_000;
 /** Tiles that may never be needed are asked for only while the baker has fewer than this to do. */
 const SHORT_BACKLOG = 64;

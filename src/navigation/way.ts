@@ -4,9 +4,8 @@ import type { NavMesh } from "./nav-mesh.js";
 import { distanceBetween, type Spot } from "./polygon.js";
 import { Search } from "./search.js";
 import type { Effort } from "./tile-store.js";
+import { locate, REACH_RADII, type Whereabouts } from "./whereabouts.js";
 
-/** A body can stand this many radii off the navmesh, when it hangs over a ledge. */
-const REACH_RADII = 3;
 /** Cells. The navmesh stops up to this far short of where a body can stand. */
 const ROUNDING = 1.5;
 /** Metres. Bounds the polygons that are looked at when a goal can only be got near. */
@@ -19,21 +18,8 @@ export interface Leeway {
   within: number;
   /** But only where the goal can be seen. */
   inSight: boolean;
-}
-
-/** Where a body that stands at a point is on the navmesh; undefined while that is being baked. */
-export function locate(mesh: NavMesh, point: Vec3, effort: Effort): Spot | "none" | undefined {
-  const under = mesh.polygonsNear(point, 0, effort);
-  if (!under) return undefined;
-  let best: Spot | undefined;
-  for (const polygon of under) {
-    if (!polygon.contains(point.x, point.z)) continue;
-    const spot = polygon.spotAt(point.x, point.z);
-    if (Math.abs(spot.y - point.y) <= (best ? Math.abs(best.y - point.y) : polygon.tile.tolerance)) best = spot;
-  }
-  if (best) return best;
-  const spots = mesh.spotsNear(point, REACH_RADII * mesh.radius, effort);
-  return spots && (spots.find((spot) => mesh.scenery.sees(point, spot)) ?? "none");
+  start: Whereabouts;
+  goal: Whereabouts;
 }
 
 interface Attempt {
@@ -101,9 +87,10 @@ export class Way {
   }
 
   private findStart(effort: Effort): Spot | "none" | undefined {
-    const { mesh, from } = this;
-    const start = locate(mesh, from, effort);
-    if (start !== "none" || !this.leeway) return start;
+    const { mesh, from, leeway } = this;
+    if (!leeway) return locate(mesh, from, effort);
+    const start = leeway.start.locate(mesh, from, effort);
+    if (start !== "none") return start;
     const outside = mesh.spotsNear(from, 2 * REACH_RADII * mesh.radius, effort);
     return outside && (outside[0] ?? "none");
   }
@@ -114,7 +101,7 @@ export class Way {
       const near = mesh.spotsNear(to, Math.min(leeway.within, FURTHEST_SHORT), effort);
       return leeway.inSight ? near?.filter((spot) => mesh.scenery.sees(spot, to)) : near;
     }
-    const goal = locate(mesh, to, effort);
+    const goal = leeway ? leeway.goal.locate(mesh, to, effort) : locate(mesh, to, effort);
     if (goal === "none") return [];
     this.goal = goal;
     return goal && [goal];

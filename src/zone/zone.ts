@@ -82,10 +82,11 @@ function physicsOf({ settings, terrain, collider }: ZoneMap, doors: Doors, step:
     : new LevelPhysics(rules, terrain, holes, doors, step);
 }
 
-function navigatorOf({ settings, terrain, tiles }: ZoneMap, doors: Doors, physics: ZonePhysics): Navigator {
+function navigatorOf({ map, doors, physics, host }: Zone): Navigator {
+  const { settings, terrain, tiles } = map;
   const { world, movement, holes, tickMs } = settings;
   const layout = { world, walker: movement, ground: terrain.field, holes };
-  return new Navigator(new Scenery(layout, doors, physics), tiles, tickMs);
+  return new Navigator(new Scenery(layout, doors, physics), tiles, tickMs, () => host.now());
 }
 
 /** One shard's part of one zone: the entities that it runs, the ghosts that it sees, and their tick. */
@@ -103,7 +104,7 @@ export class Zone implements EntityTable, EntityZone {
   readonly timers: Timers;
   readonly history: History;
   readonly projectiles: Projectiles = new Projectiles(this);
-  readonly paths: Paths = new Paths(this, () => navigatorOf(this.map, this.doors, this.physics));
+  readonly paths: Paths = new Paths(this, () => navigatorOf(this));
   readonly spawners: Spawners = new Spawners(this);
 
   readonly entities = new Map<number, ZoneEntity>();
@@ -177,7 +178,6 @@ export class Zone implements EntityTable, EntityZone {
     if (!this.loading) this.hooks.run("tick", (logic, world) => logic.tick?.(world, dt));
     finished("logic");
     this.doorways.run();
-    this.paths.beginTick();
     moveEntities(this);
     this.movedTo = tick;
     this.paths.announce();

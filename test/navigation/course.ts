@@ -34,7 +34,12 @@ export function course(
     heightAt: heightAt && ground.heightAt.bind(ground),
   });
   const layout = { world, walker: rules, ground, holes: heightAt ? (options.holes ?? []) : [EVERYWHERE] };
-  const navigator = new Navigator(new Scenery(layout, doors, physics), new TileStore(options.baker ?? baker), 200);
+  const navigator = new Navigator(
+    new Scenery(layout, doors, physics),
+    new TileStore(options.baker ?? baker),
+    200,
+    () => 0,
+  );
 
   /** Steers straight at each corner in turn, as a game's own code would. Returns how far from the last it ends. */
   function walk([start, ...corners]: Vec3[]): number {

@@ -40,6 +40,7 @@ interface Walk {
 /** Finds ways for game code, and walks each entity that has a goal. */
 export class Paths {
   #navigator: Navigator | undefined;
+  #tick = -1;
   readonly #walks = new WeakMap<ZoneEntity, Walk>();
   #arrivals: [entity: ZoneEntity, reached: boolean][] = [];
 
@@ -90,12 +91,11 @@ export class Paths {
     return (entity.stored.goal && !entity.isGhost && this.#walks.get(entity)?.route.ahead) || [];
   }
 
-  beginTick(): void {
-    this.#navigator?.beginTick();
-  }
-
   /** Takes the place of the entity's ordinary step. */
   move(entity: ZoneEntity, goal: Goal, seconds: number): void {
+    // No sooner, so that those who waited look for players where they are after this tick's move.
+    if (this.#tick !== this.zone.tick) this.navigator.beginTick();
+    this.#tick = this.zone.tick;
     const outcome = this.#walk(entity, goal, seconds);
     entity.steering?.overrule();
     if (entity.steering) entity.touch();
@@ -141,13 +141,10 @@ export class Paths {
   }
 
   #track(entity: ZoneEntity, walk: Walk, goal: Goal, target: Body): void {
-    const { to } = walk.route;
-    to.x = target.x;
-    to.y = target.grounded ? target.y : this.navigator.mesh.scenery.footingOf(target).y;
-    to.z = target.z;
     walk.waitsUntil = this.zone.time + PATIENCE_MS;
-    if (goal.to && distanceBetween(to, { x: goal.to[0], z: goal.to[2] }) < NOTED_METRES) return;
-    walk.goal = { ...goal, to: [to.x, to.y, to.z] };
+    if (goal.to && distanceBetween(target, { x: goal.to[0], z: goal.to[2] }) < NOTED_METRES) return;
+    const { x, y, z } = this.navigator.mesh.scenery.footingOf(target, target.grounded);
+    walk.goal = { ...goal, to: [x, y, z] };
     entity.store({ goal: walk.goal });
   }
 

@@ -174,7 +174,7 @@ test("a goal outlasts a restart, and ends unreached in another zone", async () =
 
 test("searches beyond a tick's budget wait their turn, alike for the same seed", async () => {
   const run = async () => {
-    const { world, step, until } = await yard({ seed: 7 });
+    const { world, step, until } = await yard({ seed: 7, config: { tickMs: 100 } });
     const wolves = Array.from({ length: 400 }, () => world.spawn("wolf", at(0, -300 * world.random())));
     for (const wolf of wolves) wolf.moveTo(world.randomPoint({ x: 200, z: -200 }, 30) ?? wolf);
     const walking = () => wolves.filter(({ animation }) => animation === "move").length;
