@@ -2,7 +2,7 @@ import * as core from "@recast-navigation/core";
 import type * as Arrays from "@recast-navigation/core/dist/arrays.js";
 import type * as Raw from "@recast-navigation/core/dist/raw.js";
 import type * as Steps from "@recast-navigation/core/dist/recast.js";
-import { type BakedPolygon, type BakedTile, TILE_CELLS, type TileJob, WALL } from "../navigation/tile.js";
+import { type BakedTile, TILE_CELLS, type TileJob, WALL } from "../navigation/tile.js";
 
 /** Recast keeps headroom in 8 bits and heights in 13. These leave a little to spare. */
 const MOST_HEADROOM = 245;
@@ -62,14 +62,14 @@ export function bakeTile(job: TileJob): BakedTile {
   must(recast.buildPolyMesh(context, outlines, MOST_CORNERS, mesh));
   const surfaceError = SURFACE_ERROR_PER_HEIGHT * bodyHeight;
   must(recast.buildPolyMeshDetail(context, mesh, open, SURFACE_SAMPLE_CELLS * cell, surfaceError, surface));
-  const polygons = Array.from({ length: mesh.npolys() }, (_, index) => polygonOf(mesh, surface, index));
+  const polygons = polygonsOf(mesh, surface);
 
   recast.freeHeightfield(solid);
   recast.freeCompactHeightfield(open);
   recast.freeContourSet(outlines);
   recast.freePolyMesh(mesh);
   recast.freePolyMeshDetail(surface);
-  return { climb, polygons };
+  return { climb, ...polygons };
 }
 
 function must(succeeded: boolean): void {
@@ -87,20 +87,25 @@ function rasterize(triangles: Float32Array, area: number, solid: Steps.RecastHei
   for (const array of [corners, indices, areas]) array.destroy();
 }
 
-function polygonOf(mesh: Steps.RecastPolyMesh, detail: Steps.RecastPolyMeshDetail, index: number): BakedPolygon {
-  const polygon: BakedPolygon = { corners: [], across: [], surface: [] };
-  const start = 2 * MOST_CORNERS * index;
-  for (let at = start; at < start + MOST_CORNERS && mesh.polys(at) !== NO_INDEX; at++) {
-    const [vertex, beyond] = [3 * mesh.polys(at), mesh.polys(at + MOST_CORNERS)];
-    polygon.corners.push(mesh.verts(vertex), mesh.verts(vertex + 2));
-    polygon.across.push(beyond === NO_INDEX ? WALL : beyond & ON_TILE_SIDE ? -1 - (beyond & 3) : beyond);
-  }
-  const [firstVertex, , firstTriangle, triangles] = [0, 1, 2, 3].map((part) => detail.meshes(4 * index + part));
-  for (let triangle = firstTriangle; triangle < firstTriangle + triangles; triangle++) {
-    for (let corner = 0; corner < 3; corner++) {
-      const vertex = 3 * (firstVertex + detail.tris(4 * triangle + corner));
-      polygon.surface.push(detail.verts(vertex), detail.verts(vertex + 1), detail.verts(vertex + 2));
+function polygonsOf(mesh: Steps.RecastPolyMesh, detail: Steps.RecastPolyMeshDetail): Omit<BakedTile, "climb"> {
+  const outlines: number[] = [];
+  const surface: number[] = [];
+  for (let index = 0; index < mesh.npolys(); index++) {
+    const corners: number[] = [];
+    const start = 2 * MOST_CORNERS * index;
+    for (let at = start; at < start + MOST_CORNERS && mesh.polys(at) !== NO_INDEX; at++) {
+      const [vertex, beyond] = [3 * mesh.polys(at), mesh.polys(at + MOST_CORNERS)];
+      const across = beyond === NO_INDEX ? WALL : beyond & ON_TILE_SIDE ? -1 - (beyond & 3) : beyond;
+      corners.push(mesh.verts(vertex), mesh.verts(vertex + 2), across);
+    }
+    const [firstVertex, , firstTriangle, triangles] = [0, 1, 2, 3].map((part) => detail.meshes(4 * index + part));
+    outlines.push(corners.length / 3, triangles, ...corners);
+    for (let triangle = firstTriangle; triangle < firstTriangle + triangles; triangle++) {
+      for (let corner = 0; corner < 3; corner++) {
+        const vertex = 3 * (firstVertex + detail.tris(4 * triangle + corner));
+        surface.push(detail.verts(vertex), detail.verts(vertex + 1), detail.verts(vertex + 2));
+      }
     }
   }
-  return polygon;
+  return { outlines: new Int32Array(outlines), surface: new Float32Array(surface) };
 }

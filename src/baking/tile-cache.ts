@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deserialize, serialize } from "node:v8";
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { BakedTile, TileJob } from "../navigation/tile.js";
 
@@ -13,10 +14,10 @@ export function cached(folder: string, job: TileJob, bake: (job: TileJob) => Bak
   const lengths = Object.values(arrays).map(({ length }) => length);
   const hash = createHash("sha256").update(JSON.stringify([RECIPE, shape, lengths]));
   for (const array of Object.values(arrays)) hash.update(array);
-  const file = join(folder, `${hash.digest("hex")}.json.gz`);
+  const file = join(folder, `${hash.digest("hex")}.gz`);
   try {
     // gzip's checksum finds any damage.
-    return JSON.parse(gunzipSync(readFileSync(file)).toString());
+    return deserialize(gunzipSync(readFileSync(file)));
   } catch {}
 
   const tile = bake(job);
@@ -24,7 +25,7 @@ export function cached(folder: string, job: TileJob, bake: (job: TileJob) => Bak
     // Shards may share the folder, so a file appears whole or not at all.
     const partial = `${file}.${randomUUID()}`;
     mkdirSync(folder, { recursive: true });
-    writeFileSync(partial, gzipSync(JSON.stringify(tile)));
+    writeFileSync(partial, gzipSync(serialize(tile)));
     renameSync(partial, file);
   } catch {}
   return tile;

@@ -97,8 +97,8 @@ export class NavMesh {
       for (const other of neighbour.polygons) linkAcross(polygon, link, side, other, links);
     }
     effort.steps -= across.length;
-    polygon.links = links;
-    return links;
+    polygon.links = links.slice();
+    return polygon.links;
   }
 
   private forget(area: Area): void {
@@ -154,11 +154,24 @@ export class NavMesh {
     return tile;
   }
 
-  private polygonsOf(tile: Tile, baked: BakedTile, origin: Vec2): Polygon[] {
-    return baked.polygons.map(({ corners, across, surface }) => {
-      const metres = corners.map((cells, index) => this.grid.lineAt(index % 2 === 0 ? tile.x : tile.z, cells));
-      return new Polygon(tile, metres, across, new Surface(surface, origin));
-    });
+  private polygonsOf(tile: Tile, { outlines, surface }: BakedTile, origin: Vec2): Polygon[] {
+    const polygons: Polygon[] = [];
+    for (let at = 0, first = 0; at < outlines.length; ) {
+      const count = outlines[at];
+      const end = first + 9 * outlines[at + 1];
+      // Made at their full length, because an array that grows keeps room to spare.
+      const corners = new Array<number>(2 * count);
+      const across = new Array<number>(count);
+      at += 2;
+      for (let corner = 0; corner < count; corner++) {
+        corners[2 * corner] = this.grid.lineAt(tile.x, outlines[at++]);
+        corners[2 * corner + 1] = this.grid.lineAt(tile.z, outlines[at++]);
+        across[corner] = outlines[at++];
+      }
+      polygons.push(new Polygon(tile, corners, across, new Surface(surface, first, end, origin)));
+      first = end;
+    }
+    return polygons;
   }
 }
 

@@ -51,7 +51,7 @@ export class Polygon {
   readonly maxX: number = -Infinity;
   readonly maxZ: number = -Infinity;
 
-  /** `corners` has X and Z of each, with the inside to the right. `across` is as in `BakedPolygon`. */
+  /** `corners` has X and Z of each, with the inside to the right. `across` is as in `BakedTile`. */
   constructor(
     readonly tile: Tile,
     readonly corners: readonly number[],
@@ -102,7 +102,9 @@ export function nearestOnSegment(ax: number, az: number, bx: number, bz: number,
 /** The heights of a baked polygon. */
 export class Surface implements Ground {
   constructor(
-    private readonly triangles: readonly number[],
+    private readonly triangles: Float32Array,
+    private readonly first: number,
+    private readonly end: number,
     private readonly origin: Vec2,
   ) {}
 
@@ -111,9 +113,9 @@ export class Surface implements Ground {
     const t = this.triangles;
     const x = worldX - this.origin.x;
     const z = worldZ - this.origin.z;
-    let height = t[1];
+    let height = t[this.first + 1];
     let deepest = -Infinity;
-    for (let at = 0; at < t.length && deepest < 0; at += 9) {
+    for (let at = this.first; at < this.end && deepest < 0; at += 9) {
       const area = sideOf(t[at], t[at + 2], t[at + 3], t[at + 5], t[at + 6], t[at + 8]);
       if (Math.abs(area) < 1e-5) continue;
       const a = sideOf(t[at + 3], t[at + 5], t[at + 6], t[at + 8], x, z) / area;

@@ -80,18 +80,16 @@ export interface TileJob {
 /** In `across`: an edge on the tile's -X, +Z, +X or -Z side is -1, -2, -3 or -4, and any other without a neighbour this. */
 export const WALL = -5;
 
-export interface BakedPolygon {
-  /** X and Z of each corner, in cells. */
-  corners: number[];
-  /** For the edge after each corner, the index of the polygon beyond it. */
-  across: number[];
-  /** Triangles of nine numbers that follow the floor, in metres. */
-  surface: number[];
-}
-
+/** In flat arrays, since a level's tiles as objects would keep the garbage collector busy. */
 export interface BakedTile {
   climb: number;
-  polygons: BakedPolygon[];
+  /**
+   * For each polygon, how many corners and triangles it has. Then for each corner, its X and Z in cells, and `across`:
+   * the index of the polygon beyond the edge that follows.
+   */
+  outlines: Int32Array;
+  /** The polygons' triangles, of nine numbers each, which follow the floor in metres. */
+  surface: Float32Array;
 }
 
 export interface Baker {

@@ -31,7 +31,7 @@ test("a tile that is wanted now overtakes those that wait, and each gets its own
   const baker = open();
   const sides = Array.from({ length: 30 }, (_, index) => 3 + index / 4);
   const later = sides.map((side) => new Promise((resolve) => baker.bakeSoon(job(side), resolve)));
-  expect(baker.bakeNow(job(12))).toMatchObject({ polygons: [{ corners: expect.any(Array) }] });
+  expect(baker.bakeNow(job(12))).toHaveProperty("outlines.0", 4);
   expect(baker.backlog).toBeGreaterThan(15);
   expect(await Promise.all(later)).toEqual(sides.map((side) => baker.bakeNow(job(side))));
 });
@@ -42,7 +42,7 @@ test("a tile that runs Recast out of memory fails alone", async () => {
   const results = [huge, job(5)].map((each) => new Promise((resolve) => baker.bakeSoon(each, resolve)));
   expect(await Promise.all(results)).toEqual([expect.any(Error), baker.bakeNow(job(5))]);
   expect(baker.bakeNow(huge)).toBeInstanceOf(Error);
-  expect(baker.bakeNow(job(5))).toMatchObject({ polygons: [{}] });
+  expect(baker.bakeNow(job(5))).toHaveProperty("outlines.0", 4);
 });
 
 test("a cached tile is read by its content, and a damaged one is baked again", () => {

@@ -170,7 +170,11 @@ test("in a world of 2,000 km, only what a search touches is built", () => {
 });
 
 test("a search that would take in a whole continent is refused, not answered wrongly", () => {
-  const bare = { backlog: 0, bakeSoon() {}, bakeNow: () => ({ climb: 0, polygons: [] }) };
+  const bare = {
+    backlog: 0,
+    bakeSoon() {},
+    bakeNow: () => ({ climb: 0, outlines: new Int32Array(), surface: new Float32Array() }),
+  };
   const { find } = course([], {
     world: square(1e6),
     heightAt: flat,
