@@ -55,6 +55,7 @@ const options = new Command("npm run bench --")
   .option("--records <counts>", "time an index on tables of these sizes, instead of ticks", (text) =>
     text.split(",").map(count),
   )
+  .option("--economy <players>", "time their deposits into one record from three shards, instead of ticks", count)
   .option("--runs <count>", "repeats of each measurement", count, 3)
   .option("--seconds <count>", "the measured window", count, 5)
   .option(
@@ -83,6 +84,11 @@ const targetsOf = (scenario) =>
 if (!existsSync(new URL("../dist/cli/bots/tally.js", import.meta.url))) {
   console.error("The benchmark measures the built package. Run npm run build first.");
   process.exit(1);
+}
+if (options.economy) {
+  const { measureEconomy } = await import("./economy.mjs");
+  await measureEconomy(options.economy, obtain("redis-server"));
+  process.exit();
 }
 if (options.records) {
   const { measureRecords } = await import("./records.mjs");

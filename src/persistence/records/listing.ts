@@ -16,7 +16,15 @@ import { type EntityRecord, encodeRecord, TABLES } from "./entity-record.js";
 /** The side of a cell, in metres. */
 export const CELL = 64;
 
-const MOTION = { position: true, yaw: true, velocity: true, airborne: true, animation: true, areas: true } as const;
+const MOTION = {
+  position: true,
+  yaw: true,
+  velocity: true,
+  airborne: true,
+  animation: true,
+  areas: true,
+  goal: true,
+} as const;
 const motionSchema = z.object(snapshotSchema.shape).pick(MOTION);
 const NO_MOTION = Object.fromEntries(Object.keys(MOTION).map((key) => [key, undefined]));
 
@@ -27,8 +35,11 @@ export interface SplitRecord {
 }
 
 export function split(record: EntityRecord): SplitRecord {
-  const { position, yaw, velocity, airborne, animation, areas, ...rest } = record;
-  return { motion: JSON.stringify({ position, yaw, velocity, airborne, animation, areas }), rest: encodeRecord(rest) };
+  const { position, yaw, velocity, airborne, animation, areas, goal, ...rest } = record;
+  return {
+    motion: JSON.stringify({ position, yaw, velocity, airborne, animation, areas, goal }),
+    rest: encodeRecord(rest),
+  };
 }
 
 export const joined = ({ motion, rest }: SplitRecord): string => `${rest.slice(0, -1)},${motion.slice(1)}`;

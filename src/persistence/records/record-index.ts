@@ -56,7 +56,7 @@ export function sortable(value: Indexable): string {
 /** FNV-1a of all that decides what a stored value is read as. The order of an enum's options does not. */
 function signatureOf(fields: RecordIndex["fields"]): string {
   const parts = fields.map(({ name, field }) => {
-    return [name, field.kind, field.max, field.initial, field.options.toSorted()];
+    return [name, field.kind, field.max, Boolean(field.optional), field.initial, field.options.toSorted()];
   });
   let hash = 0xcbf29ce484222325n;
   for (const byte of new TextEncoder().encode(JSON.stringify(parts))) {

@@ -11,10 +11,13 @@ const fields = {
   sold: t.bool(),
   kind: t.enum(["rare", "common", "epic"]),
   seller: t.ref(),
+  bid: t.optional(t.i8()),
+  note: t.optional(t.string()),
 };
 const indexes = {
   byItem: ["item", "price"],
   byPrice: ["price"],
+  byBid: ["bid", "note"],
   byKind: ["kind", "sold", "item"],
   bySeller: ["seller", "weight"],
 } as const;
@@ -56,6 +59,8 @@ const values = {
   price: number,
   weight: fc.constantFrom(0, 0.1, -0.1, 1.5, 1e30),
   sold: fc.boolean(),
+  bid: fc.constantFrom(null, -128, 0, 1),
+  note: fc.constantFrom(null, "", "\0", "0"),
   kind: fc.constantFrom("rare", "common", "epic"),
   seller: fc.constantFrom(0, 9, 10, 2 ** 53 - 1),
 };
@@ -73,6 +78,7 @@ const search = fc.record({
 });
 
 function compare(a, b): number {
+  if (a === null || b === null) return Number(a !== null) - Number(b !== null);
   if (typeof a === "string") return Buffer.compare(Buffer.from(a), Buffer.from(b));
   return a < b ? -1 : a > b ? 1 : 0;
 }
