@@ -106,3 +106,42 @@ client.onEvent("shout", () => {});
 client.set(client.me, "mana", 1);
 // @ts-expect-error the wrong type of value
 client.set(client.me, "emote", 1);
+
+const owls = world.records.ref("guild", "owls");
+expectTypeOf(
+  world.transact([player, owls, wolf], (me, guild, pet) => {
+    expectTypeOf(guild.state).toEqualTypeOf<{ motto: string; gold: number }>();
+    expectTypeOf(pet.state.trick).toBeString();
+    // @ts-expect-error a record's key is fixed
+    guild.key = "larks";
+    // @ts-expect-error a record has no position
+    guild.position;
+    // @ts-expect-error only a record is deleted
+    me.delete();
+    return guild.isNew;
+  }),
+).resolves.toBeBoolean();
+// @ts-expect-error no such record
+world.records.ref("clan", "owls");
+// @ts-expect-error a key is text
+world.send("guest:ada", "hurt", { amount: 1 }, { keep: true, once: 7 });
+
+export const schedules: Logic<Game>["schedules"][] = [
+  {
+    boss: {
+      everySeconds: 60,
+      at: position,
+      run(here, { due }) {
+        expectTypeOf(here).toEqualTypeOf<World<Game>>();
+        expectTypeOf(due).toBeNumber();
+      },
+    },
+    dawn: { cron: "0 6 * * *", timezone: "Asia/Tokyo", async run() {} },
+  },
+  // @ts-expect-error it is never due
+  { boss: { run() {} } },
+  // @ts-expect-error one or the other
+  { boss: { everySeconds: 60, cron: "* * * * *", run() {} } },
+  // @ts-expect-error a time zone is for cron
+  { boss: { everySeconds: 60, timezone: "UTC", run() {} } },
+];
