@@ -34,14 +34,12 @@ export class MailSender {
     private readonly builds: Pick<Builds, "besideFirstRelease">,
   ) {}
 
-  async send(character: string, letter: Letter, { keep, once }: SendOptions): Promise<boolean> {
+  /** Kept mail is part of the commit that is running, so a bad argument throws, and what pays for it is undone. */
+  send(character: string, letter: Letter, { keep, once }: SendOptions): Promise<boolean> {
     const { runtime, commit } = this;
-    if (once === "") throw invalid("once must not be empty.");
-    const mail: Mail = once === undefined ? letter : { ...letter, once: storeKey("once", once) };
-    storeKey("A character", character);
     const key = [runtime.now(), runtime.mintId()].map((part) => String(Math.floor(part)).padStart(16, "0")).join(" ");
-    if (keep && commit.running) return this.sendWithCommit(character, key, mail);
-    return commit.start(() => this.sendAlone(character, key, mail, keep));
+    if (keep && commit.running) return this.sendWithCommit(character, key, mailFor(character, letter, once));
+    return commit.start(async () => this.sendAlone(character, key, mailFor(character, letter, once), keep));
   }
 
   /** After this no mail for the character is on its way from here, and none will be written again. */
@@ -129,4 +127,10 @@ export class MailSender {
     if ((await this.storage.store.scan(mailboxOf(character))).size < MOST_KEPT) return letter;
     throw new NinegridError("limit_reached", `${JSON.stringify(character)} already has ${MOST_KEPT} messages waiting.`);
   }
+}
+
+function mailFor(character: string, letter: Letter, once: string | undefined): Mail {
+  storeKey("A character", character);
+  if (once === "") throw invalid("once must not be empty.");
+  return once === undefined ? letter : { ...letter, once: storeKey("once", once) };
 }

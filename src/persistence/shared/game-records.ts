@@ -59,9 +59,11 @@ export class GameRecords {
     ) as Promise<Fields>;
   }
 
-  async delete(type: string, key: string): Promise<void> {
+  /** Not async: a second promise would reject unhandled when the commit that asked for it is undone. */
+  delete(type: string, key: string): Promise<void> {
     const remove = (held: HeldRecord): undefined => void held.change((record) => record.delete());
-    await this.write(type, key, async (place) => ({ read: await this.versions.locate(place) }), remove);
+    const locate = async (place: RecordPlace) => ({ read: await this.versions.locate(place) });
+    return this.write(type, key, locate, remove) as Promise<undefined>;
   }
 
   private write(

@@ -69,6 +69,8 @@ export class Projectiles {
     };
     flight.audience = this.whoSeesPath(flight);
     const args = { id: flight.id, type, origin: flight.origin, velocity: flight.velocity, gravity, startMs, seconds };
+    // Now, or a bad value would throw when its transaction can no longer be undone.
+    zone.host.catalog.events.get("$projectile").shape.check(args);
     const owner = zone.entities.get(shooter);
     zone.host.effects.later(() => {
       this.announce(flight, "$projectile", args, "owner", owner);

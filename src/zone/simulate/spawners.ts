@@ -28,7 +28,7 @@ export const spawnerSchema = z.looseObject({
 });
 export type Spawner = z.infer<typeof spawnerSchema>;
 
-interface SpawnerZone extends TickState, Pick<EntityTable, "entities" | "resolve">, WithHost<"catalog"> {
+interface SpawnerZone extends TickState, Pick<EntityTable, "entities" | "resolve">, WithHost<"catalog" | "effects"> {
   readonly name: string;
   readonly hooks: Pick<Hooks, "run">;
   readonly paths: Pick<Paths, "randomPoint" | "onFloor">;
@@ -52,7 +52,8 @@ export class Spawners {
   }
 
   declare(key: string, options: SpawnerOptions<string, unknown>): void {
-    if (!this.#declared) throw new NinegridError("forbidden", "world.spawner works only while populate is running.");
+    const declared = this.#declared;
+    if (!declared) throw new NinegridError("forbidden", "world.spawner works only while populate is running.");
     label("A spawner's key", key);
     checkOptions("spawner", options, OPTIONS);
     const { type, position, radius = 0, count = 1, respawnSeconds = 0, state = {} } = options;
@@ -62,7 +63,9 @@ export class Spawners {
     if (!Number.isInteger(count) || count < 0 || count > MOST_CREATURES) {
       throw invalid(`spawner's count must be a whole number from 0 to ${MOST_CREATURES}, got ${String(count)}.`);
     }
-    this.#declared.set(key, {
+    const earlier = declared.get(key);
+    this.zone.host.effects.ifUndone(() => (earlier ? declared.set(key, earlier) : declared.delete(key)));
+    declared.set(key, {
       key,
       type,
       position: { x: position.x, y: position.y, z: position.z },

@@ -30,6 +30,7 @@ const DEEDS = {
   despawn: ({ world, horse }) => world.despawn(horse),
   teleport: ({ horse }) => horse.teleport({ x: 900, z: 900 }),
   push: ({ horse }) => horse.setVelocity({ x: 1, z: 0 }),
+  walk: ({ horse }) => horse.moveTo({ x: 4, z: 2 }),
   hide: ({ horse, me }) => horse.setVisibleTo(me, false),
   send: ({ world }) => quietly(world.send("guest:bob", "gift", { gold: 1 })),
   sendKept: ({ world }) => quietly(world.send("guest:bob", "gift", { gold: 10 }, { keep: true })),
@@ -42,6 +43,8 @@ const DEEDS = {
   transfer: ({ world, me }) => world.transfer(me, "island", { x: 5, z: 5 }),
   kick: ({ world, bob }) => world.kick(bob),
   record: ({ world }) => quietly(world.records.update("guild", "g", (guild) => guild.bank++)),
+  forget: ({ world }) => void world.records.delete("guild", "old"),
+  sendOnce: ({ world }) => void world.send("guest:bob", "gift", { gold: 3 }, { keep: true, once: "order" }),
   room: ({ world }) => quietly(world.rooms.create({ zone: "arena" })),
   save: ({ world, bob }) => {
     bob.state.gold += 7;
@@ -55,6 +58,7 @@ async function observe(act) {
   const [ada, bob] = [await kit.join("ada"), await kit.join("bob")];
   const world = kit.shards[0].boot.shard.world();
   const horse = world.spawn("horse", { position: { x: 2, z: 2 } });
+  await kit.settle(world.records.update("guild", "old", () => {}));
   await kit.advance(2000);
   const heard = [];
   for (const client of [ada, bob]) {
@@ -93,6 +97,33 @@ test("a transact that throws leaves no trace, whatever it did and in whatever or
     fc.asyncProperty(deeds, async (done) => void expect(await observe(inTransact(done, true))).toEqual(nothing)),
     { seed: 1, numRuns: 40 },
   );
+});
+
+const shot = { origin: { x: 0, y: 9, z: 0 }, velocity: { x: 1, y: 0, z: 0 }, seconds: 1 };
+
+test.each([
+  ["a shot's type", ({ world, me }) => world.launch({ ...shot, from: me, type: 7 })],
+  ["a send's once", ({ world }) => void world.send("guest:bob", "gift", { gold: 1 }, { keep: true, once: 7 })],
+  ["a send's character", ({ world }) => void world.send(undefined, "gift", { gold: 1 }, { keep: true })],
+])("a mistake in %s fails the whole transact, so nothing is paid for it", async (_, slip) => {
+  const act = (cast) =>
+    expect(cast.world.transact([cast.me], () => [DEEDS.pay(cast), slip(cast)])).rejects.toMatchObject({
+      code: "invalid_value",
+    });
+  expect(await observe((cast) => Promise.resolve(act(cast)))).toEqual(nothing);
+});
+
+test("a spawner that is declared in a transact which throws makes nothing", async () => {
+  const populate = (world) => {
+    const declare = () => {
+      world.spawner("herd", { type: "horse", position: { x: 1, z: 1 } });
+      throw new Error("No.");
+    };
+    quietly(world.transact([], declare));
+  };
+  const kit = await testWorld(game, { logic: { populate } });
+  await kit.advance(3000);
+  expect(kit.world.entities("horse")).toEqual([]);
 });
 
 test("an inner transact that throws is undone alone", async () => {
