@@ -2,7 +2,7 @@ import { backoffMs } from "../../base/backoff.js";
 import { NinegridError } from "../../game/errors.js";
 import type { Commit } from "../../persistence/records/commit.js";
 import type { RecordRows } from "../../persistence/records/record-rows.js";
-import type { RecordHandle } from "../../persistence/shared/held-record.js";
+import type { HeldRecord } from "../../persistence/shared/held-record.js";
 import type { RecordLocks } from "../../persistence/shared/record-locks.js";
 import type { LocalZones } from "../../session/ports/local-zones.js";
 import { isReady, type Runtime } from "../../session/ports/runtime.js";
@@ -58,11 +58,9 @@ export class Schedules {
       entry.idleUntil = Number.POSITIVE_INFINITY;
       const mark = this.rows.place("$schedule", entry.name);
       this.locks
-        .withRecords([mark], LOCK_MS, ([held]) =>
-          this.commit.run([], () => held.change((handle) => this.run(entry, zone, handle))),
-        )
+        .withRecords([mark], LOCK_MS, ([held]) => this.run(entry, zone, held))
         .then(
-          ({ result }) => Object.assign(entry, { idleUntil: result, failures: 0 }),
+          (idleUntil) => Object.assign(entry, { idleUntil, failures: 0 }),
           (error) => {
             if (error?.code !== "busy") zone.hooks.failed(`schedules.${entry.name}`, error);
             entry.idleUntil = zone.time + backoffMs(error?.code === "busy" ? 0 : entry.failures++, RETRY);
@@ -82,17 +80,20 @@ export class Schedules {
   }
 
   /** Runs it if it is due, and returns the world time at which it is next. */
-  private run(entry: Entry, zone: Zone, { state, isNew }: RecordHandle): number {
+  private async run(entry: Entry, zone: Zone, mark: HeldRecord): Promise<number> {
     const { name, schedule, timetable } = entry;
     if (!this.isHere(entry, zone)) return zone.time;
     const now = { world: zone.time, unix: this.worldClock.unixTime(zone.time) };
     const { clock } = timetable;
     const toWorld = (ms: number): number => ms - now[clock] + now.world;
-    const next = timetable.after(isNew ? now[clock] : Number(state[clock]));
-    if (isNew || next <= now[clock]) Object.assign(state, now);
-    if (next > now[clock]) return toWorld(next);
-    const result = schedule.run(zone.world, { due: toWorld(timetable.latest(now[clock])) / 1000 });
-    // What an async function does after it has waited is its own affair, but its failure is logged.
+    const { result } = await this.commit.runHandler([], () =>
+      mark.change(({ state, isNew }) => {
+        const isDue = !isNew && timetable.after(Number(state[clock])) <= now[clock];
+        if (isNew || isDue) Object.assign(state, now);
+        if (isDue) return schedule.run(zone.world, { due: toWorld(timetable.latest(now[clock])) / 1000 });
+      }),
+    );
+    // A failure after it has waited for something can no longer be undone.
     zone.hooks.run(`schedules.${name}`, () => result);
     return toWorld(timetable.after(now[clock]));
   }

@@ -62,8 +62,9 @@ export class Commit implements Effects {
     private readonly journal: Pick<Journal, "commit">,
   ) {}
 
-  get running(): boolean {
-    return this.draft !== undefined;
+  /** The innermost run, if there is one, to tell it from another. */
+  get running(): object | undefined {
+    return this.draft;
   }
 
   /** A checkpoint now would store changes without what they sent. This ends before any timer or socket is served. */

@@ -49,13 +49,22 @@ export class HeldRecord {
 
   /** Gives `use` a copy of the record, and adds what that changes to the commit which is running. */
   change<R>(use: (handle: RecordHandle) => R): R {
-    const { shape } = this;
+    const { shape, commit } = this;
     const { type, key } = this.read.record;
     let [open, changed, deleted] = [true, false, false];
+    let writer = commit.running;
     const draft: StateHolder = {
-      values: this.copy(),
-      assertWritable() {
+      values: this.copy(this.values),
+      assertWritable: () => {
         if (!open) throw invalid(`${type} ${JSON.stringify(key)} can be changed only inside its transact.`);
+        if (writer === commit.running) return;
+        // A transact inside this one may be undone alone.
+        writer = commit.running;
+        const before = { values: this.copy(draft.values), changed, deleted };
+        commit.ifUndone(() => {
+          Object.assign(draft.values, before.values);
+          ({ changed, deleted } = before);
+        });
       },
       willChange() {
         changed = true;
@@ -77,14 +86,14 @@ export class HeldRecord {
   /** As `change`, for plain fields that are stored whether or not they differ. */
   replace(change: (fields: Fields) => Fields): Fields {
     const { shape } = this;
-    const fields = change(shape.toObject(this.copy()));
+    const fields = change(shape.toObject(this.copy(this.values)));
     this.store(shape.check(fields));
     return fields;
   }
 
   /** By way of the stored form, which keeps what a newer build put inside a struct. */
-  private copy(): unknown[] {
-    return fromStored(this.shape, this.values ? this.shape.toStored(this.values) : {}).values;
+  private copy(values: unknown[] | undefined): unknown[] {
+    return fromStored(this.shape, values ? this.shape.toStored(values) : {}).values;
   }
 
   private store(values: unknown[] | undefined): void {

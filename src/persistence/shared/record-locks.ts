@@ -18,7 +18,8 @@ const LOOK_FOR_DEAD_MS = 500;
 
 interface Claim {
   places: readonly RecordPlace[];
-  run(records: HeldRecord[]): void;
+  /** Never rejects. */
+  run(records: HeldRecord[]): Promise<void>;
   fail(error: unknown): void;
 }
 
@@ -28,6 +29,8 @@ export const expectUnlocked = (place: RecordPlace): Step => ({
   key: nameOf(place),
   stamp: "",
 });
+
+const unlockStep = (key: string): Step => ({ op: "delete", table: LOCKS, key, ifMine: true });
 
 /**
  * Code that changes live entities runs only once, so it cannot start again when a record turns out to have changed.
@@ -50,7 +53,10 @@ export class RecordLocks {
     private readonly versions: RecordVersions,
   ) {}
 
-  /** Rejects with `busy`, having run nothing, if the records are not to be had within `ms`. */
+  /**
+   * Rejects with `busy`, having run nothing, if the records are not to be had within `ms`. They stay locked until `run`
+   * has settled, so it must wait for nothing outside the process.
+   */
   withRecords<R>(
     places: readonly RecordPlace[],
     ms: number,
@@ -63,7 +69,9 @@ export class RecordLocks {
       };
       const claim: Claim = {
         places,
-        run: (records) => end() && resolve((async () => run(records))()),
+        async run(records) {
+          if (end()) await (async () => run(records))().then(resolve, reject);
+        },
         fail: (error) => end() && reject(error),
       };
       const late = (): void =>
@@ -114,14 +122,18 @@ export class RecordLocks {
       attempts.set(names, attempt);
       return attempt;
     };
-    for (const place of claims.flatMap(({ places }) => places)) redo.forget(`lock ${nameOf(place)}`);
+    // An earlier unlock must not be repeated under this round, but is needed again after it, even if the lock is refused.
+    const wanted = new Set(claims.flatMap(({ places }) => places.map(nameOf)));
+    for (const name of wanted) redo.forget(`lock ${name}`);
     const outcomes = await Promise.allSettled(claims.map(lock));
     const isRefused = (index: number): boolean => outcomes[index].status === "fulfilled" && !outcomes[index].value;
     const winners = claims.filter((_, index) => outcomes[index].status === "fulfilled" && outcomes[index].value);
     try {
       await this.run(winners);
     } finally {
-      await this.unlock(claims.flatMap(({ places }, index) => (isRefused(index) ? [] : places)));
+      for (const name of wanted) redo.keep(`lock ${name}`, [unlockStep(name)]);
+      const held = new Set(claims.flatMap(({ places }, index) => (isRefused(index) ? [] : places.map(nameOf))));
+      await Promise.all([...held].map((name) => journal.commit([unlockStep(name)])));
     }
     const losers = claims.filter((claim) => this.claims.delete(claim));
     for (const claim of losers) this.claims.add(claim);
@@ -140,26 +152,17 @@ export class RecordLocks {
     const results = await Promise.allSettled(claims.map(({ places }) => Promise.all(places.map(read))));
     // What was read may be older than a write that another shard is about to make again.
     if (redo.repairing || journal.stalled) return;
+    const runs: Promise<void>[] = [];
     for (const [index, result] of results.entries()) {
-      if (result.status === "fulfilled") claims[index].run(result.value);
+      if (result.status === "fulfilled") runs.push(claims[index].run(result.value));
       else if (result.reason?.code !== "store_unavailable") claims[index].fail(result.reason);
     }
+    await Promise.all(runs);
   }
 
   private async read(place: RecordPlace): Promise<HeldRecord> {
     const { shape } = this.runtime.catalog.records.get(place.type);
     return new HeldRecord(await this.versions.load(place), shape, this.lockStep(place), this.versions, this.commit);
-  }
-
-  private unlock(places: readonly RecordPlace[]): Promise<unknown> {
-    const { journal, redo } = this.storage;
-    return Promise.all(
-      [...new Set(places.map(nameOf))].map((key) => {
-        const unlock: Step = { op: "delete", table: LOCKS, key, ifMine: true };
-        redo.keep(`lock ${key}`, [unlock]);
-        return journal.commit([unlock]);
-      }),
-    );
   }
 
   private lockStep(place: RecordPlace): Step {

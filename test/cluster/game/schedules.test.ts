@@ -83,16 +83,26 @@ test.each([
   expect(await kit.dues()).toEqual([HOUR]);
 });
 
-test("a run that throws is undone, logged and tried again", async () => {
+test.each([
+  ["throws", (run) => run],
+  ["is async and throws", (run) => async (world, info) => run(world, info)],
+  ["returns a transact that throws", (run) => (world, info) => world.transact([], () => run(world, info))],
+])("a run that %s is undone, logged and tried again", async (_, wrap) => {
   let tries = 0;
   const run = (world, { due }) => {
     world.spawn("dragon", { position: AT, state: { due } });
     if (++tries < 3) throw new Error("Not yet.");
   };
-  const kit = await lair({ everySeconds: 20, run }, { allowErrors: true });
+  const kit = await lair({ everySeconds: 20, run: wrap(run) }, { allowErrors: true });
   await kit.advanceTo(39);
-  expect([await kit.dues(), tries]).toEqual([[20], 3]);
+  expect([await kit.dues(), tries, (await kit.store.scan("record-locks")).size]).toEqual([[20], 3, 0]);
   expect(kit.log.map(({ message }) => message)).toContain("The schedules.boss hook failed");
+});
+
+test("a schedule whose place is beyond the world's edge runs too", async () => {
+  const kit = await lair({ everySeconds: 5, at: { x: 1e7, z: -1e7 } }, { shards: 2 });
+  await kit.advanceTo(13);
+  expect(await kit.dues()).toEqual([5, 10]);
 });
 
 test.each([

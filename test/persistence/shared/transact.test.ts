@@ -103,6 +103,23 @@ test("a throw undoes the record and the entity, and not the deposits beside it",
   expect([(await kit.get("guild", "g")).bank, ...clients.map(({ me }) => me.state.gold)]).toEqual([30, 90, 100, 80]);
 });
 
+test("an inner transact that throws takes back what it did to the outer one's record", async () => {
+  const kit = await market();
+  const [ada] = await kit.crowd(1);
+  const { world } = kit;
+  await world.transact([world.records.ref("guild", "g")], (guild) => {
+    guild.state.log.push("outer");
+    const overdraw = (me) => {
+      guild.state.bank += 500;
+      guild.state.log.push("inner");
+      guild.delete();
+      me.state.gold -= 500;
+    };
+    void codeOf(world.transact([ada.me.id], overdraw));
+  });
+  expect(await kit.get("guild", "g")).toEqual({ bank: 0, log: ["outer"] });
+});
+
 test("60 players on 3 shards deposit at once, beside records.update, and the sum is exact", async () => {
   const kit = await market({ shards: 3 });
   const clients = await kit.crowd(60);
@@ -202,6 +219,30 @@ test.each([0, 300, 900, 1700])(
     expect(clients.map(({ me }) => me.state.gold)).toEqual([120, 89, 60, 90]);
   },
 );
+
+test("a failover brings back no lock for good, though its shard has since been refused that record", async () => {
+  const kit = await market({ shards: 0, config: { cluster: { leaseSeconds: 30 } } });
+  const failOver = await withReplica(kit);
+  const [first, second] = [await kit.addShard(), await kit.addShard()];
+  await kit.advance(3000);
+  const touch = ({ boot: { shard } }) =>
+    codeOf(shard.world().transact([shard.world().records.ref("guild", "g")], () => {}));
+  const locked = async () => {
+    while ((await kit.store.scan("record-locks")).size === 0) await kit.advance(1);
+  };
+  void touch(first);
+  await locked();
+  const heldAt = kit.elapsed;
+  await kit.advance(100);
+  void touch(second);
+  await locked();
+  second.pause(4500);
+  expect(await kit.settle(touch(first))).toBe("busy");
+  await kit.advance(1000);
+  failOver(kit.elapsed - heldAt);
+  await kit.advance(8000);
+  expect(await kit.settle(touch(second))).toBe("ok");
+});
 
 test("what is kept of a deleted record is cleared away", async () => {
   const kit = await market({ config: { tickMs: 1000 } });
