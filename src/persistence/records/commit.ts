@@ -26,6 +26,10 @@ class Draft {
   readonly riders: { steps: Step[]; settle(applied: WriteOutcome): void }[] = [];
   readonly effects: ((stored: WriteOutcome) => void)[] = [];
   readonly undos: ((error: unknown) => void)[] = [];
+  /** What runs inside it have thrown. */
+  readonly errors: unknown[] = [];
+  /** While it was undecided, something was done outside it. That may have been its own code, after an await. */
+  overtaken = false;
   readonly stored: WriteOutcome;
   settle: (stored: WriteOutcome) => void = () => {};
 
@@ -74,6 +78,7 @@ export class Commit implements Effects {
 
   /** `entities` are stored whatever the code does. With `despawnsWait`, what it despawns stays usable until it ends. */
   run<R>(entities: readonly ZoneEntity[], code: () => R, { despawnsWait = false } = {}): Committed<R> {
+    this.noteDeed();
     const draft = new Draft(despawnsWait);
     const result = this.gather(draft, entities, code);
     if (this.draft) this.draft.absorb(draft);
@@ -81,15 +86,26 @@ export class Commit implements Effects {
     return { result, spawned: draft.spawned, stored: draft.stored };
   }
 
-  /** Like `run`, for code that may be async: a promise that rejects without waiting for anything counts as a throw. */
+  /**
+   * Like `run`, for code that may be async: a promise that rejects without waiting for anything counts as a throw.
+   * It stands if it may have done something that no undo reaches, since each new try would do that again.
+   */
   async runHandler<R>(entities: readonly ZoneEntity[], code: () => R): Promise<Committed<R>> {
     const draft = new Draft(false);
     const result = this.gather(draft, entities, code);
     this.undecided.add(draft);
+    let threwAtOnce = false;
     try {
-      if (result instanceof Promise) await Promise.race([result, briefWait()]);
+      if (result instanceof Promise) {
+        // Of promises that have settled, a race takes the first.
+        threwAtOnce = true;
+        await Promise.race([result, undefined]);
+        threwAtOnce = false;
+        await Promise.race([result, briefWait()]);
+      }
     } catch (error) {
-      if (entities.every(({ gone, isGhost }) => !gone && !isGhost) && this.undecided.delete(draft)) {
+      const isCovered = threwAtOnce || !draft.overtaken || draft.errors.includes(error);
+      if (isCovered && entities.every(({ gone, isGhost }) => !gone && !isGhost) && this.undecided.delete(draft)) {
         this.undo(draft, error);
         throw error;
       }
@@ -121,11 +137,13 @@ export class Commit implements Effects {
 
   /** `stored` is given if the effect was held back. */
   later(effect: (stored?: WriteOutcome) => void): void {
+    this.noteDeed();
     if (this.draft) this.draft.effects.push(effect);
     else effect();
   }
 
   start<R>(work: () => Promise<R>): Promise<R> {
+    this.noteDeed();
     if (!this.draft) return work();
     const started = new Promise<R>((resolve, reject) => {
       this.later(() => resolve(work()));
@@ -136,6 +154,7 @@ export class Commit implements Effects {
   }
 
   ifUndone(undo: (error: unknown) => void): void {
+    this.noteDeed();
     this.draft?.undos.push(undo);
   }
 
@@ -174,9 +193,14 @@ export class Commit implements Effects {
         return code();
       });
     } catch (error) {
+      this.draft?.errors.push(error);
       this.undo(draft, error);
       throw error;
     }
+  }
+
+  private noteDeed(): void {
+    if (this.undecided.size > 0 && !this.draft) for (const draft of this.undecided) draft.overtaken = true;
   }
 
   private within<R>(draft: Draft | undefined, work: () => R): R {
@@ -191,6 +215,7 @@ export class Commit implements Effects {
 
   /** An undo would take the coming write along, so a handler that changed the entity stands. */
   private decideFor(entity: ZoneEntity): void {
+    this.noteDeed();
     for (const draft of this.undecided)
       if (draft.entities.has(entity) && this.undecided.delete(draft)) this.write(draft);
   }

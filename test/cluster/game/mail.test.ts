@@ -65,6 +65,25 @@ test.each([
   expect([...holds(), await kit.waiting()]).toEqual([["sword"], 102, 2, 0]);
 });
 
+test.each([
+  ["spawns", (world, self) => world.spawn("horse", { position: self.position }), [0, 1, 0]],
+  ["sends", (world) => void world.send(ADA, "gift", { gold: 1 }, KEEP), [1, 0, 0]],
+  ["tells", (world, self) => world.tell(self, "gift", { gold: 1 }), [1, 0, 0]],
+  ["transacts", (world) => void world.transact([], () => void world.send(ADA, "gift", { gold: 1 }, KEEP)), [1, 0, 0]],
+  ["does nothing", () => {}, [0, 0, 1]],
+])("a handler that awaits, %s and throws does not do so again and again", async (_, deed, outcome) => {
+  const horse = async (world, self) => {
+    await undefined;
+    deed(world, self);
+    throw new Error("No.");
+  };
+  const kit = await post({ allowErrors: true }, { horse });
+  const ada = await kit.join("ada");
+  await kit.send("horse", {});
+  await kit.advance(20_000);
+  expect([ada.me.state.gold, kit.world.entities("horse").length, await kit.waiting()]).toEqual(outcome);
+});
+
 test("what a failing handler despawned comes back, and no client notices", async () => {
   const seen = [];
   const item = (world) => {
