@@ -37,6 +37,7 @@ const DEEDS = {
   tell: ({ world, bob }) => world.tell(bob, "gift", { gold: 100 }),
   timer: ({ bob }) => bob.after(0.5, "gift", { gold: 1000 }),
   emit: ({ world }) => world.emit("news", {}),
+  shout: ({ world }) => world.emit("news", {}, { everyone: true }),
   whisper: ({ world, bob }) => world.emit("news", {}, { to: bob }),
   launch: ({ world, me }) =>
     world.launch({ type: "arrow", from: me, origin: { x: 0, y: 9, z: 0 }, velocity: { x: 1, y: 0, z: 0 }, seconds: 1 }),
