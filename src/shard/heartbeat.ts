@@ -52,6 +52,8 @@ export class Heartbeat {
   private beat(): void {
     const { status, attempt } = this.runtime;
     if (!this.storage.journal.stalled && !status.resigning) void attempt(() => this.announce());
+    // The reconciler may be waiting on a refused write, and a shard that joins meanwhile must hear that this one lives.
+    if (this.storage.journal.stalled) void attempt(() => this.membership.poll());
     void this.reconcile();
     this.beaten.emit();
   }

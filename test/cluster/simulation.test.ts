@@ -35,6 +35,8 @@ test(`the invariants hold for ${SEEDS} seeds`, async () => {
 }, 600_000);
 
 test.each([
+  [316, "a refused handoff outlasts the ghost of a wolf that is being told"],
+  [368, "a shard joins while a draining one waits on a refused write"],
   [3912, "a shard fails to start and its lease is revoked"],
   [5489, "every shard dies"],
 ])("seed %i, in which %s", (seed) => sweep(seed, 1));

@@ -34,6 +34,8 @@ interface Pending {
   hint: string | undefined;
   /** The shard that has been sent them and has not answered. */
   sentTo: Peer | undefined;
+  /** The one before. It is asked again if nothing else is known, as when a slow handoff has outlasted the ghost. */
+  lastAsked?: string;
   missingSince: number | undefined;
 }
 
@@ -131,7 +133,12 @@ export class Tells {
       const held = pending.letters.findIndex(([number]) => this.unstored.has(number));
       if (held === 0) continue;
       const letters = held < 0 ? pending.letters : pending.letters.slice(0, held);
-      const guesses = [pending.hint, zone.entities.get(target)?.ghostOf, this.departures.get(target)?.to];
+      const guesses = [
+        pending.hint,
+        zone.entities.get(target)?.ghostOf,
+        this.departures.get(target)?.to,
+        pending.lastAsked,
+      ];
       pending.sentTo = guesses.map((shard) => this.peers.get(shard)).find((peer) => peer !== undefined);
       pending.sentTo?.send("letters", { target, letters: firstOffer(letters) });
       if (pending.sentTo) continue;
@@ -199,6 +206,7 @@ export class Tells {
     const now = this.runtime.clock.now();
     // With no better hint the same shard is asked again: the target may be in its inbox.
     pending.hint = hint ?? (upTo === 0 && pending.zone.entities.has(target) ? undefined : pending.sentTo.id);
+    pending.lastAsked = pending.sentTo.id;
     pending.sentTo = undefined;
     for (const [number, { kind }] of pending.letters) if (number <= upTo) pending.counts[kind]--;
     pending.letters = pending.letters.filter(([number]) => number > upTo);
