@@ -15,6 +15,7 @@ export async function withReplica(kit: { store: Store; elapsed: number }) {
   const replaced: Partial<Store> = {
     join: (shard) => replicated((store) => store.join(shard)),
     write: (shard, sequence, batch) => replicated((store) => store.write(shard, sequence, batch)),
+    indexes: new Proxy(primary.indexes, { get: (_, method) => primary.indexes[method].bind(primary.indexes) }),
     leases: () => primary.leases(),
     read: (table, keys) => primary.read(table, keys),
     scan: (table) => primary.scan(table),

@@ -88,3 +88,10 @@ export function viewFaults(client: Client<Game>, live: Live[], hysteresis: numbe
 
 const publicState = ({ state }: { state: { version: number; items?: readonly string[] } }) =>
   `${state.version} ${state.items?.join()}`;
+
+/** The index of lots has an entry for each lot, under its seller, and no other. */
+export async function indexFaults({ store }: TestWorld<Game>) {
+  const [lots, entries] = await Promise.all([store.scan("records:lot"), store.scan("index:lot:bySeller")]);
+  const isListed = ([key, { value }]) => entries.get(key)?.value.includes(JSON.parse(value).state.seller);
+  return lots.size === entries.size && [...lots].every(isListed) ? [] : ["index: the lots and their entries differ"];
+}

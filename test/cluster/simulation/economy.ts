@@ -1,6 +1,6 @@
 // The part of the simulated game that sends mail, sails between zones, banks, auctions, keeps a schedule and throws
 // inside transactions.
-import { NinegridError, t } from "../../../src/index.js";
+import { NinegridError, record, t } from "../../../src/index.js";
 
 export const economy = {
   commands: {
@@ -13,7 +13,7 @@ export const economy = {
   records: {
     tally: { count: t.u32() },
     guild: { items: t.list(t.string(), { max: 200 }) },
-    lot: { items: t.list(t.string(), { max: 200 }), seller: t.string() },
+    lot: record({ items: t.list(t.string(), { max: 200 }), seller: t.string() }, { indexes: { bySeller: ["seller"] } }),
   },
   /** Only the newer build knows the second item of a parcel. */
   messages: (newer: boolean) => ({

@@ -2,7 +2,7 @@ import type { Store } from "../../../src/persistence/contract/store.js";
 import { testWorld } from "../../../src/testing/index.js";
 import { fork, seededRandom } from "../../../src/testing/seeded-random.js";
 import { withReplica } from "../replica.js";
-import { census, doorFaults, doubles, liveEntities, viewFaults } from "./checks.js";
+import { census, doorFaults, doubles, indexFaults, liveEntities, viewFaults } from "./checks.js";
 import { Faults, type Weather } from "./faults.js";
 import { CHUNK, DENS, Diary, DOORS, EDGE, game, logicFor, newerGame, REGION_CHUNKS, SPEED } from "./game.js";
 import { hunterFaults, withHunters } from "./hunters.js";
@@ -107,6 +107,7 @@ export async function simulate(seed: number, options: RunOptions = {}) {
     return [
       ...doubles(live),
       ...hunterFaults(live, hunts),
+      ...(await indexFaults(kit)),
       ...(await doorFaults(kit, doors)),
       ...census("the world", [...live, ...records], PLAYERS, ledger.gifts),
       ...census("the store", [...stored, ...records], PLAYERS, ledger.gifts),
