@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Log } from "../../base/log.js";
 import type { AnyGame } from "../../game/define-game.js";
 import { NinegridError } from "../../game/errors.js";
-import type { Attempt, Authenticate, Identity } from "../../session/ports/connection.js";
+import type { Attempt, Authenticate, Credentials, Identity } from "../../session/ports/connection.js";
 import type { Config } from "../config/index.js";
 import { isLoopback } from "./address.js";
 import { type Claims, tokenVerifier } from "./tokens.js";
@@ -11,18 +11,21 @@ import { type Claims, tokenVerifier } from "./tokens.js";
 export const GUEST_PREFIX = "guest:";
 const UNFIT_CHARACTER = /[\p{Cc}\p{Cs}]/u;
 
-export interface Login<G extends AnyGame = AnyGame> extends Attempt<G> {
+export interface Login extends Credentials {
   /** The token's claims, if `auth.secret` or `auth.jwksUrl` verified it. Otherwise `token` is unchecked. */
   claims: Claims | undefined;
 }
 
+/** A hook is always given all of it. Without a game, `records` is optional, so that a test may call the hook with a `Login`. */
+type LoginTo<G extends AnyGame> = Login & ([G] extends [never] ? Partial<Attempt> : Attempt<G>);
+
 type Verdict = Partial<Identity> | boolean | null | undefined;
 
 /** Returns what should differ from the default identity, or `true` to accept it. Anything falsy refuses. */
-export type AuthenticateHook<G extends AnyGame = AnyGame> = (login: Login<G>) => Verdict | Promise<Verdict>;
+export type AuthenticateHook<G extends AnyGame = never> = (login: LoginTo<G>) => Verdict | Promise<Verdict>;
 
 /** Also takes a hook that was written for any game. */
-export type HookOption<G extends AnyGame> = (login: Login<G> & Login) => Verdict | Promise<Verdict>;
+export type HookOption<G extends AnyGame> = (login: Login & Attempt<G> & Attempt) => Verdict | Promise<Verdict>;
 
 const text = z.string().min(1).optional();
 const choiceSchema = z.object({ account: text, character: text, name: z.string().optional() });
@@ -72,7 +75,7 @@ export function createAuthenticate(
   };
 }
 
-export async function consult(hook: AuthenticateHook, login: Login, log: Log): Promise<Partial<Identity>> {
+export async function consult(hook: AuthenticateHook, login: Login & Attempt, log: Log): Promise<Partial<Identity>> {
   try {
     const verdict = await hook(login);
     if (!verdict) throw new NinegridError("unauthorized");

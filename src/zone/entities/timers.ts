@@ -17,7 +17,8 @@ export class Timers {
   private firedTo: number;
 
   constructor(
-    private readonly zone: TickState & WithHost<"catalog"> & { readonly hooks: Pick<Hooks, "message" | "understands"> },
+    private readonly zone: TickState &
+      WithHost<"catalog"> & { readonly hooks: Pick<Hooks, "message" | "understands" | "warn"> },
   ) {
     this.firedTo = zone.tick;
   }
@@ -63,6 +64,8 @@ export class Timers {
       }
       const { timers } = entity.stored;
       if (!timers || timers[0].at > time) continue;
+      if (!hooks.understands(timers[0]))
+        hooks.warn(`A timer for ${timers[0].name} waits for a build that declares its values`);
       const next = timers.find((timer) => timer.at > time || hooks.understands(timer));
       this.review(entity, Math.min(next?.at ?? Number.POSITIVE_INFINITY, time + LOOK_AGAIN_MS));
     }

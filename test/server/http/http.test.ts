@@ -6,7 +6,7 @@ import { scratchFolder } from "../../support/cli.js";
 async function appWith(input: ConfigInput = {}, isReady = () => false) {
   const config = resolveConfig({ terrain: { type: "flat" }, ...input });
   const terrains = { main: (await loadZones(config)).main.terrain };
-  const running = () => ({ shard: isReady() ? { ready: true } : undefined, revocations: 0, refusals: new Map() });
+  const running = () => ({ ready: isReady(), revocations: 0, refusals: new Map() });
   const app = await buildApp({ config, terrains, log: console, running });
   onTestFinished(() => app.close());
   return app;
