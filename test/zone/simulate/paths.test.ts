@@ -206,3 +206,27 @@ test("bad arguments are named, and what a game hangs on an entity is still its o
   world.despawn(wolf);
   expect(() => wolf.moveTo(here)).toThrow(expect.objectContaining(coded("entity_gone")));
 });
+
+test("two rooms of one type each find the way by their own doors", async () => {
+  const { enter, step, arrivals, ...kit } = await yard({
+    config: { zones: { den: { instanced: true, openToClients: true, obstacles } } },
+  });
+  const enterRoom = async (name: string) => {
+    const client = await enter(name);
+    await kit.settle(client.rooms.create({ zone: "den" }));
+    return kit.shards[0].world(client.zone);
+  };
+  const rooms = [await enterRoom("ada"), await enterRoom("bob")];
+  for (const open of [rooms[0], rooms[1], undefined]) {
+    for (const room of rooms) room.setSolid("gate", room !== open);
+    const corners = rooms.map((room) => room.findPath({ x: 10, z: 10 }, { x: 30, z: 10 })?.length);
+    expect(corners).toEqual(rooms.map((room) => (room === open ? 2 : 4)));
+
+    const wolves = rooms.map((room) => room.spawn("wolf", at(10)));
+    for (const wolf of wolves) wolf.moveTo({ x: 30, z: 10 });
+    await step(5);
+    expect(wolves.map(({ position }) => position.z < 11)).toEqual(rooms.map((room) => room === open));
+    await kit.until(() => arrivals.length === 2, 60_000);
+    expect(arrivals.splice(0).map(([, reached]) => reached)).toEqual([true, true]);
+  }
+});
