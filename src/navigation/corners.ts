@@ -1,6 +1,6 @@
 import type { Vec2 } from "../game/geometry.js";
 import type { NavMesh } from "./nav-mesh.js";
-import { distanceBetween, type Link, type Polygon, SLACK, type Spot, sideOf } from "./polygon.js";
+import { distanceBetween, Link, type Polygon, SLACK, type Spot, sideOf } from "./polygon.js";
 import type { Effort } from "./tile-store.js";
 
 /** A line through a corner may turn about it from polygon to polygon, but not for ever. */
@@ -11,7 +11,7 @@ const BERTH = 1.5;
 /** The points at which a taut string from start to end bends, with both of those. */
 export function cornersOf(mesh: NavMesh, start: Spot, links: Link[], end: Spot, effort: Effort): Spot[] {
   effort.steps -= links.length;
-  const last = { to: end.polygon, leftX: end.x, leftZ: end.z, rightX: end.x, rightZ: end.z };
+  const last = new Link(end.polygon, [end.x, end.z], 0, 0);
   return widened(mesh, shortened(mesh, [...pulledTaut(start, [...links, last]), end], effort), effort);
 }
 

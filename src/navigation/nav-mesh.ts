@@ -1,5 +1,5 @@
 import type { Area, Vec2, Vec3 } from "../game/geometry.js";
-import { distanceBetween, type Link, Polygon, type Spot, Surface, type Tile } from "./polygon.js";
+import { distanceBetween, Link, Polygon, type Spot, Surface, type Tile } from "./polygon.js";
 import { intersection, overlap, type Scenery } from "./scenery.js";
 import { type BakedTile, TILE_CELLS, TileGrid, WALL } from "./tile.js";
 import type { Effort, TileStore } from "./tile-store.js";
@@ -75,18 +75,12 @@ export class NavMesh {
   /** Undefined while a tile beyond it is being baked. */
   linksOf(polygon: Polygon, effort: Effort): Link[] | undefined {
     if (polygon.links) return polygon.links;
-    const { tile, corners, across } = polygon;
+    const { tile, first, end } = polygon;
     const links: Link[] = [];
-    for (const [edge, beyond] of across.entries()) {
+    for (let at = first; at < end; at += 2) {
+      const beyond = tile.across[at >> 1];
       if (beyond === WALL) continue;
-      const next = (2 * edge + 2) % corners.length;
-      const [leftX, leftZ, rightX, rightZ] = [
-        corners[2 * edge],
-        corners[2 * edge + 1],
-        corners[next],
-        corners[next + 1],
-      ];
-      const link = { to: beyond < 0 ? polygon : tile.polygons[beyond], leftX, leftZ, rightX, rightZ };
+      const link = new Link(beyond < 0 ? polygon : tile.polygons[beyond], tile.corners, at, polygon.after(at));
       if (beyond >= 0) {
         links.push(link);
         continue;
@@ -96,7 +90,7 @@ export class NavMesh {
       if (!neighbour) return undefined;
       for (const other of neighbour.polygons) linkAcross(polygon, link, side, other, links);
     }
-    effort.steps -= across.length;
+    effort.steps -= (end - first) / 2;
     polygon.links = links.slice();
     return polygon.links;
   }
@@ -136,14 +130,16 @@ export class NavMesh {
     const baked = overlap(area, scenery.layout.world) ? this.store.get(scenery, grid, x, z, effort) : "empty";
     if (baked === "asked" || baked === "baking") return baked;
     const climb = typeof baked === "object" ? baked.climb : scenery.layout.walker.stepHeight;
-    const tile: Tile = { x, z, tolerance: climb + scenery.layout.walker.bodyHeight / 3, polygons: [], bounds: [] };
+    const tolerance = climb + scenery.layout.walker.bodyHeight / 3;
+    const tile: Tile = { x, z, tolerance, polygons: [], corners: [], across: [], bounds: [] };
     if (typeof baked === "object") tile.polygons = this.polygonsOf(tile, baked, origin);
     else if (baked === "open") {
       const { min, max } = intersection(area, scenery.layout.world);
       const corners = [min.x, min.z, min.x, max.z, max.x, max.z, max.x, min.z];
       tile.polygons = [new Polygon(tile, corners, OPEN_EDGES, scenery.layout.ground)];
     }
-    for (const { minX, maxX, minZ, maxZ } of tile.polygons) tile.bounds.push(minX, maxX, minZ, maxZ);
+    // An array that has grown keeps room to spare.
+    for (const numbers of ["corners", "across", "bounds"] as const) tile[numbers] = tile[numbers].slice();
     effort.steps -= 2 * tile.polygons.length;
     if (++this.count > MOST_TILES) {
       columns.clear();
@@ -159,7 +155,6 @@ export class NavMesh {
     for (let at = 0, first = 0; at < outlines.length; ) {
       const count = outlines[at];
       const end = first + 9 * outlines[at + 1];
-      // Made at their full length, because an array that grows keeps room to spare.
       const corners = new Array<number>(2 * count);
       const across = new Array<number>(count);
       at += 2;
@@ -177,13 +172,13 @@ export class NavMesh {
 
 /** Adds the part of an edge on a tile's side that `other`, in the next tile, shares with it on the same floor. */
 function linkAcross(polygon: Polygon, edge: Link, side: number, other: Polygon, links: Link[]): void {
-  const { corners, across } = other;
+  const { corners, across } = other.tile;
   const alongZ = side % 2 === 0;
   const [left, right] = alongZ ? [edge.leftZ, edge.rightZ] : [edge.leftX, edge.rightX];
-  for (let at = 0; at < across.length; at++) {
-    if (across[at] !== -1 - ((side + 2) % 4)) continue;
-    const a = corners[2 * at + (alongZ ? 1 : 0)];
-    const b = corners[((2 * at + 2) % corners.length) + (alongZ ? 1 : 0)];
+  for (let at = other.first; at < other.end; at += 2) {
+    if (across[at >> 1] !== -1 - ((side + 2) % 4)) continue;
+    const a = corners[at + (alongZ ? 1 : 0)];
+    const b = corners[other.after(at) + (alongZ ? 1 : 0)];
     const low = Math.max(Math.min(left, right), Math.min(a, b));
     const high = Math.min(Math.max(left, right), Math.max(a, b));
     if (low >= high) continue;
@@ -191,7 +186,6 @@ function linkAcross(polygon: Polygon, edge: Link, side: number, other: Polygon, 
     const rise = Math.abs(polygon.floor.heightAt(x, z) - other.floor.heightAt(x, z));
     if (rise > Math.max(polygon.tile.tolerance, other.tile.tolerance)) continue;
     const [from, to] = left < right ? [low, high] : [high, low];
-    if (alongZ) links.push({ to: other, leftX: x, leftZ: from, rightX: x, rightZ: to });
-    else links.push({ to: other, leftX: from, leftZ: z, rightX: to, rightZ: z });
+    links.push(new Link(other, alongZ ? [x, from, x, to] : [from, z, to, z]));
   }
 }

@@ -5,12 +5,30 @@ import { WALL } from "./tile.js";
 export const SLACK = 1e-7;
 
 /** The stretch of an edge by which a body leaves for another polygon. Left and right are as it sees them. */
-export interface Link {
-  to: Polygon;
-  leftX: number;
-  leftZ: number;
-  rightX: number;
-  rightZ: number;
+export class Link {
+  /** `left` and `right` are where each end's X and Z are in `points`. */
+  constructor(
+    readonly to: Polygon,
+    private readonly points: readonly number[],
+    private readonly left = 0,
+    private readonly right = 2,
+  ) {}
+
+  get leftX(): number {
+    return this.points[this.left];
+  }
+
+  get leftZ(): number {
+    return this.points[this.left + 1];
+  }
+
+  get rightX(): number {
+    return this.points[this.right];
+  }
+
+  get rightZ(): number {
+    return this.points[this.right + 1];
+  }
 }
 
 /** A point on the navmesh. */
@@ -18,12 +36,17 @@ export interface Spot extends Vec3 {
   polygon: Polygon;
 }
 
+/** Holds its polygons' numbers. In a field, each fraction would be one more object for the garbage collector to move. */
 export interface Tile {
   x: number;
   z: number;
   /** Metres by which a polygon's height may differ from that of its floor, or of a neighbour on the same floor. */
   tolerance: number;
   polygons: Polygon[];
+  /** X and Z of each polygon's corners, with its inside to the right. */
+  corners: number[];
+  /** One for each corner, as in `BakedTile`. */
+  across: number[];
   /** Each polygon's least and greatest X, then Z, side by side so that they are quick to scan. */
   bounds: number[];
 }
@@ -46,31 +69,54 @@ export class Polygon {
   visit = 0;
   /** Its only way out is the way in. */
   readonly isDeadEnd: boolean;
-  readonly minX: number = Infinity;
-  readonly minZ: number = Infinity;
-  readonly maxX: number = -Infinity;
-  readonly maxZ: number = -Infinity;
+  /** Where its numbers start and end in the tile's `corners`, and start in its `bounds`. */
+  readonly first: number;
+  readonly end: number;
+  private readonly boundsAt: number;
 
-  /** `corners` has X and Z of each, with the inside to the right. `across` is as in `BakedTile`. */
+  /** Adds its `corners` and `across` to the tile's. */
   constructor(
     readonly tile: Tile,
-    readonly corners: readonly number[],
-    readonly across: readonly number[],
+    corners: readonly number[],
+    across: readonly number[],
     readonly floor: Ground,
   ) {
     this.isDeadEnd = across.filter((beyond) => beyond !== WALL).length === 1 && across.some((beyond) => beyond >= 0);
-    for (let at = 0; at < corners.length; at += 2) {
-      this.minX = Math.min(this.minX, corners[at]);
-      this.maxX = Math.max(this.maxX, corners[at]);
-      this.minZ = Math.min(this.minZ, corners[at + 1]);
-      this.maxZ = Math.max(this.maxZ, corners[at + 1]);
+    this.first = tile.corners.length;
+    this.end = tile.corners.push(...corners);
+    this.boundsAt = tile.bounds.length;
+    tile.across.push(...across);
+    for (let axis = 0; axis < 2; axis++) {
+      let least = Infinity;
+      let greatest = -Infinity;
+      for (let at = axis; at < corners.length; at += 2) {
+        least = Math.min(least, corners[at]);
+        greatest = Math.max(greatest, corners[at]);
+      }
+      tile.bounds.push(least, greatest);
     }
   }
 
+  get corners(): number[] {
+    return this.tile.corners.slice(this.first, this.end);
+  }
+
+  /** Its least and greatest X, then Z. */
+  get bounds(): number[] {
+    return this.tile.bounds.slice(this.boundsAt, this.boundsAt + 4);
+  }
+
+  /** Where the corner after the one at `at` is in the tile's `corners`. */
+  after(at: number): number {
+    return at + 2 < this.end ? at + 2 : this.first;
+  }
+
   contains(x: number, z: number): boolean {
-    const { corners } = this;
-    if (x < this.minX - SLACK || x > this.maxX + SLACK || z < this.minZ - SLACK || z > this.maxZ + SLACK) return false;
-    for (let at = 0, last = corners.length - 2; at < corners.length; last = at, at += 2) {
+    const { first, end, boundsAt } = this;
+    const { corners, bounds } = this.tile;
+    if (x < bounds[boundsAt] - SLACK || x > bounds[boundsAt + 1] + SLACK) return false;
+    if (z < bounds[boundsAt + 2] - SLACK || z > bounds[boundsAt + 3] + SLACK) return false;
+    for (let at = first, last = end - 2; at < end; last = at, at += 2) {
       if (sideOf(corners[last], corners[last + 1], corners[at], corners[at + 1], x, z) > SLACK) return false;
     }
     return true;
@@ -82,9 +128,9 @@ export class Polygon {
 
   nearestTo(point: Vec2): Spot {
     if (this.contains(point.x, point.z)) return this.spotAt(point.x, point.z);
-    const { corners } = this;
+    const { corners } = this.tile;
     let nearest = { x: Infinity, z: Infinity };
-    for (let at = 0, last = corners.length - 2; at < corners.length; last = at, at += 2) {
+    for (let at = this.first, last = this.end - 2; at < this.end; last = at, at += 2) {
       const onEdge = nearestOnSegment(corners[last], corners[last + 1], corners[at], corners[at + 1], point);
       if (distanceBetween(onEdge, point) < distanceBetween(nearest, point)) nearest = onEdge;
     }

@@ -63,8 +63,9 @@ export class Vicinity {
     return this.start;
   }
 
-  private boundsOf({ minX, minZ, maxX, maxZ }: Polygon): { x: number; z: number; width: number; depth: number } {
+  private boundsOf({ bounds }: Polygon): { x: number; z: number; width: number; depth: number } {
     const { centre, radius } = this;
+    const [minX, maxX, minZ, maxZ] = bounds;
     const [x, z] = [Math.max(minX, centre.x - radius), Math.max(minZ, centre.z - radius)];
     return { x, z, width: Math.min(maxX, centre.x + radius) - x, depth: Math.min(maxZ, centre.z + radius) - z };
   }

@@ -12,7 +12,7 @@ export class Visits {
   readonly polygons: Polygon[] = [];
   /** The link that led to each, and the visit that it came from. */
   readonly links: (Link | undefined)[] = [];
-  readonly parents: number[] = [];
+  private parents = new Int32Array(FIRST_SIZE);
   /** Four for each: the X and Z at which it was entered, the metres so far, and those with a guess at the rest. */
   numbers = new Float64Array(4 * FIRST_SIZE);
   /** A binary heap by that guess. */
@@ -80,9 +80,11 @@ export class Visits {
   }
 
   private grow(): void {
-    const { numbers, queue } = this;
+    const { parents, numbers, queue } = this;
+    this.parents = new Int32Array(2 * parents.length);
     this.numbers = new Float64Array(2 * numbers.length);
     this.queue = new Int32Array(2 * queue.length);
+    this.parents.set(parents);
     this.numbers.set(numbers);
     this.queue.set(queue);
   }
