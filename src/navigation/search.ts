@@ -5,7 +5,7 @@ import type { Link, Polygon, Spot } from "./polygon.js";
 import type { Effort } from "./tile-store.js";
 import { Visits } from "./visits.js";
 
-/** Of open ground, about 30 square kilometres. */
+/** Of open ground, about 28 square kilometres. */
 const MOST_POLYGONS = 200_000;
 /** Breaks ties towards the goal, so that open ground is crossed in a line. */
 const EAGERNESS = 1.001;
