@@ -42,7 +42,7 @@ export function serverCases() {
   test("a refused login and an unreachable server each close it with a code", async () => {
     const nowhere = `http://127.0.0.1:${await freePort()}`;
     const logins = [
-      joinPuppet(server.url, ""),
+      joinPuppet(server.url, " "),
       joinPuppet(server.url, "ada", {}, "forged"),
       joinPuppet(nowhere, "ada"),
       joinPuppet("localhost:9900", "ada"),

@@ -46,6 +46,8 @@ interface Call {
 /** What another shard needs so that no call runs twice. */
 export interface CallMemory {
   started: number;
+  /** The first call that was still waiting, which the client will send again. */
+  dropped?: number;
   replies: [call: number, bytes: number[]][];
 }
 
@@ -55,6 +57,7 @@ export class CallQueue {
   private running: { call: Call; cancelTimer: () => void } | undefined;
   private received = 0;
   private started = 0;
+  private dropped: number | undefined;
   private paused = false;
   private readonly replies = new Map<number, Uint8Array>();
   private allowances: Map<Command, TokenBucket> | undefined;
@@ -74,6 +77,11 @@ export class CallQueue {
 
   receive({ number, command: index, values: bytes, viewTime, answered }: RequestOf<"call">): void {
     for (const call of this.replies.keys()) if (call <= answered) this.replies.delete(call);
+    // A change of zone can keep its socket, on which later calls are still coming. The client repeats them in order.
+    if (this.dropped !== undefined && number >= this.dropped) {
+      if (number > this.dropped && answered < this.dropped) return;
+      this.dropped = undefined;
+    }
     const command = this.runtime.catalog.commands.list[index];
     if (!command) {
       // A client built for another version of the game still waits for an answer.
@@ -122,10 +130,15 @@ export class CallQueue {
   }
 
   remember(): CallMemory {
-    return { started: this.started, replies: [...this.replies].map(([call, bytes]) => [call, [...bytes]]) };
+    return {
+      started: this.started,
+      dropped: this.waiting[0]?.number ?? this.dropped,
+      replies: [...this.replies].map(([call, bytes]) => [call, [...bytes]]),
+    };
   }
 
-  recall({ started, replies }: CallMemory): void {
+  recall({ started, dropped, replies }: CallMemory): void {
+    this.dropped = dropped;
     this.received = this.started = started;
     for (const [call, bytes] of replies) this.replies.set(call, Uint8Array.from(bytes));
   }

@@ -244,6 +244,8 @@ test("a client that is too late for a drain's first ticket is handed off with it
   const kit = await borderland({ shards: 2 });
   const ada = await kit.enter("ada", -200, 100);
   ada.move({ x: 0, z: 1 });
+  // She is stopped for her silence, so this keeps her frames coming.
+  kit.wolf(await kit.place("wolf", -200, 105)).setVelocity({ x: 0, z: 1 });
   await kit.step(3);
   const seen = watch(ada);
   kit.stall(ada, 5800);

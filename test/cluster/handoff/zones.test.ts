@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { borderland, watch } from "../borderland.js";
+import { borderland, upTo, watch } from "../borderland.js";
 
 const portal = (zone: string, x: number) => ({
   name: "door",
@@ -96,4 +96,21 @@ test.each([1, 4])("with %i shards, a player who goes out and straight back is se
   kit.worldOf(ada.me.id).transfer(ada.me.id, "cave", { x: -10, z: 100 });
   await kit.advance(6000);
   expect([ada.zone, ada.entities.has(bob.me.id), bob.entities.get(ada.me.id)?.position.x]).toEqual(["main", true, -12]);
+});
+
+test("calls that straddle a change of zone on one shard all run, in order", async () => {
+  const act = async (world, me) => {
+    world.transfer(me, "cave", { x: 0, z: 0 });
+    await world.save(me);
+  };
+  const options = { network: { rttMs: 200 }, backend: { rttMs: 300 }, config: { zones: { cave: {} } } };
+  const kit = await borderland({ shards: 1, logic: { commands: { act } }, ...options });
+  const ada = await kit.enter("ada", 0, 0);
+  const calls = [ada.call("act", {})];
+  for (const number of upTo(12)) {
+    calls.push(ada.call("count", { number }));
+    await kit.advance(70);
+  }
+  await Promise.all(calls);
+  expect([...kit.player(ada, "cave").state.heard]).toEqual(upTo(12));
 });

@@ -155,7 +155,9 @@ test("a stored room that is newer than this build is left untouched", async () =
   await store.write("editor", 1, [[edit], [{ op: "revoke", shard: "editor", sequence: 1 }]]);
   await advance(8000);
   expect(log.map(({ message }) => message)).toContain("A stored room was not restored");
-  expect(await outcome((await join("cy")).rooms.joinOrCreate("den", ARENA))).toBe("busy");
+  const cy = await join("cy");
+  await advance(1000);
+  expect(await outcome(cy.rooms.joinOrCreate("den", ARENA))).toBe("busy");
   expect((await store.read("rooms", ["den"]))[0].value).toBe(newer);
 });
 
