@@ -15,6 +15,7 @@ export function weightOf(transaction: Transaction): number {
 /** How many of the waiting transactions go in the next batch. One that is `joined` stays with the one before it. */
 export function batchLength(waiting: readonly { transaction: Transaction; joined: boolean }[]): number {
   let [{ length } = []] = runsOf(waiting, BATCH_WEIGHT, ({ transaction }) => weightOf(transaction));
+  for (let end = length; end > 0; end--) if (!waiting[end]?.joined) return end;
   while (waiting[length]?.joined) length++;
   return length;
 }

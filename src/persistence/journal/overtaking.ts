@@ -17,8 +17,10 @@ export interface Waiting {
 export const STAGED = "staged:";
 
 export function deletes(transaction: Transaction): boolean {
-  return transaction.some((step) => step.op === "delete" && !step.table.startsWith(STAGED));
+  return transaction.some((step) => step.op === "delete" && !isStaging(step));
 }
+
+const isStaging = (step: Step): boolean => "table" in step && step.table.startsWith(STAGED);
 
 /** Those that delete or are urgent, with those that they are joined to, and every earlier one that they follow from. */
 export function deletesWithCauses<T extends Waiting>(waiting: readonly T[]): T[] {
@@ -29,8 +31,12 @@ export function deletesWithCauses<T extends Waiting>(waiting: readonly T[]): T[]
   }
   const needed = new Set<string>();
   const goes = ({ transaction, urgent }: T): boolean => urgent || deletes(transaction) || namesAny(transaction, needed);
+  // A staged write holds rows that its steps do not name, so it follows from everything.
+  let beforeStaged = false;
   const chosen = groups.reverse().filter((group) => {
+    if (beforeStaged) return true;
     if (!group.some(goes)) return false;
+    beforeStaged = group.some(({ transaction }) => transaction.some(isStaging));
     for (const { transaction } of group) for (const step of transaction) needed.add(subjectOf(step));
     return true;
   });

@@ -230,8 +230,10 @@ export class Commit implements Effects {
     this.within(undefined, () => {
       for (const effect of draft.effects) effect(draft.stored);
     });
-    draft.settle(this.owned.write([...draft.entities], draft.steps));
-    for (const { steps, settle } of draft.riders) settle(this.journal.commit(steps, true));
+    const addRiders = (): void => {
+      for (const { steps, settle } of draft.riders) settle(this.journal.commit(steps, true));
+    };
+    draft.settle(this.owned.write([...draft.entities], draft.steps, addRiders));
   }
 }
 

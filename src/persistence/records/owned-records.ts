@@ -50,8 +50,8 @@ export class OwnedRecords {
   private readonly live = new Map<number, OwnedRecord>();
   /** Despawned, but not yet deleted from the store. */
   private readonly removed = new Map<number, OwnedRecord>();
-  /** Despawned, and part of a save that waits for the next checkpoint. */
-  private readonly savedTogether = new WeakSet<ZoneEntity>();
+  /** Those of the saves that wait for the next checkpoint. None of them may be stored without the rest. */
+  private readonly savedTogether = new Set<ZoneEntity>();
   private checkpointDue = false;
   private rewriteDue = false;
   private checkpointing = false;
@@ -133,6 +133,7 @@ export class OwnedRecords {
     const wholeOnly = this.stopping || this.besideFirstRelease();
     this.checkpointDue = this.rewriteDue = false;
     this.checkpointing = true;
+    this.savedTogether.clear();
     const changes: RecordWrite[] = [...this.removed.values()].map((record) => ({
       steps: this.deleteSteps(record, !rewriteDue),
     }));
@@ -168,8 +169,16 @@ export class OwnedRecords {
       if (!this.savedTogether.has(record.entity)) this.journal.append(this.deleteSteps(record));
   }
 
-  /** Stores the entities as they are now in one transaction with `alongside`, however long the store is away. */
-  async write(entities: readonly ZoneEntity[], alongside: readonly Step[] = []): Promise<boolean> {
+  /**
+   * Stores the entities as they are now in one transaction with `alongside`, however long the store is away.
+   * `join` is called right after that transaction is appended, to add others to its batch.
+   */
+  async write(named: readonly ZoneEntity[], alongside: readonly Step[] = [], join?: () => void): Promise<boolean> {
+    const entities = [...named];
+    if (named.some((entity) => this.savedTogether.has(entity))) {
+      for (const entity of this.savedTogether) entities.push(entity);
+      this.savedTogether.clear();
+    }
     const records = entities.flatMap((entity) => this.get(entity) ?? []);
     const unlisted = records.filter(({ listed }) => !listed);
     for (const record of records) record.saved = true;
@@ -177,7 +186,7 @@ export class OwnedRecords {
       const [removed, live] = [this.removed.get(id), this.live.get(id)];
       return removed ? { steps: this.deleteSteps(removed) } : live ? { steps: this.putSteps(live) } : [];
     });
-    if (await this.commitTogether(writes, alongside)) return true;
+    if (await this.commitTogether(writes, alongside, join)) return true;
     for (const entity of entities) asCluster(entity).unsaved = true;
     for (const record of unlisted) record.listed = false;
     for (const record of records) record.whole = record.cell = undefined;
@@ -195,7 +204,8 @@ export class OwnedRecords {
   async save(entities: readonly ZoneEntity[]): Promise<void> {
     if (!this.journal.stalled) return this.confirmed(this.write(entities));
     for (const record of entities.flatMap((entity) => this.get(entity) ?? [])) record.saved = true;
-    for (const entity of entities) if (entities.length > 1 && entity.gone) this.savedTogether.add(entity);
+    const stored = entities.filter(({ id }) => this.live.has(id) || this.removed.has(id));
+    if (stored.length > 1) for (const entity of stored) this.savedTogether.add(entity);
     // No snapshot is queued, so memory stays flat. The first batch after the outage holds them all together.
     this.checkpoint();
     throw new NinegridError("store_unavailable");
@@ -203,6 +213,7 @@ export class OwnedRecords {
 
   /** Stores a player as offline. `value` replaces the live state when a login is being undone. */
   release(entity: ZoneEntity, value = encodeRecord(recordOf(entity))): Promise<boolean> {
+    this.completeSaves(entity);
     const record = this.forget(entity);
     if (!record) return Promise.resolve(false);
     const { key, online, claimedFrom } = record;
@@ -213,6 +224,7 @@ export class OwnedRecords {
 
   /** The steps that make another shard the owner of the entity's record, if it has one. */
   handOver(entity: ZoneEntity, snapshot: Snapshot, to: string): Step[] {
+    this.completeSaves(entity);
     const record = this.forget(entity);
     if (!record) return [];
     const { key, online } = record;
@@ -230,12 +242,21 @@ export class OwnedRecords {
     ];
   }
 
+  /** A record that leaves this shard cannot wait for the checkpoint, so neither can the rest of its save. */
+  private completeSaves(entity: ZoneEntity): void {
+    if (this.savedTogether.has(entity)) this.write([entity]).catch(() => {});
+  }
+
   private mustStage(writes: readonly RecordWrite[]): boolean {
     return StagedWrites.areNeededFor(writes) && !this.besideFirstRelease();
   }
 
-  private async commitTogether(writes: RecordWrite[], alongside: readonly Step[]): Promise<boolean> {
-    if (!this.mustStage(writes)) return this.journal.commit([...alongside, ...writes.flatMap(({ steps }) => steps)]);
+  private async commitTogether(writes: RecordWrite[], alongside: readonly Step[], join?: () => void): Promise<boolean> {
+    if (!this.mustStage(writes)) {
+      const committed = this.journal.commit([...alongside, ...writes.flatMap(({ steps }) => steps)]);
+      join?.();
+      return committed;
+    }
     let all = true;
     const done = (applied: boolean | undefined): void => {
       all &&= applied === true;
@@ -243,6 +264,7 @@ export class OwnedRecords {
     this.staged.append(
       writes.map(({ steps }) => ({ steps, done })),
       alongside,
+      join,
     );
     await this.journal.commit([]);
     return all;

@@ -50,8 +50,8 @@ export class StagedWrites {
     return writes.length > 1 && writes.reduce((sum, write) => sum + weigh(write), 0) > BATCH_WEIGHT;
   }
 
-  /** `alongside` is the transaction that decides. If it fails, so does every write. */
-  append(writes: readonly RecordWrite[], alongside: Transaction = []): void {
+  /** `alongside` is the transaction that decides. If it fails, so does every write. `join` may append to its batch. */
+  append(writes: readonly RecordWrite[], alongside: Transaction = [], join?: () => void): void {
     const { journal } = this;
     const table = stagedBy(this.shard);
     const gate = { table, key: String(++this.count) };
@@ -65,10 +65,12 @@ export class StagedWrites {
       ]);
     }
     journal.append([...alongside, { op: "delete", ...gate }]);
+    join?.();
     const decided: Step = { op: "expectStamp", ...gate, stamp: "" };
+    // A page that outlasted one of its writes would be run again after a crash, over whatever had followed that write.
     for (const { page, key } of pages) {
-      for (const { steps, done } of page) journal.append([decided, ...steps], done);
-      journal.append([decided, { op: "delete", table, key }]);
+      for (const [index, { steps, done }] of page.entries()) journal.append([decided, ...steps], done, index > 0);
+      journal.append([decided, { op: "delete", table, key }], undefined, true);
     }
     // Pages are left if the decision failed, or if a failover brings them back.
     const clear = [...pages, gate].map(({ key }): Step => ({ op: "delete", table, key }));

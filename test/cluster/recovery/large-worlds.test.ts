@@ -202,3 +202,20 @@ test("a damaged room sends its players home, keeps what was spawned in it, and i
   expect(await storedGold(kit.store)).toContain(5);
   expect(kit.log.filter(({ level }) => level === "error")).toHaveLength(1);
 });
+
+test("a dead shard's player in a zone that only one survivor has comes back there", async () => {
+  const config = { zones: { festival: {} } };
+  const kit = await testWorld(game, { config });
+  const ada = await kit.join("ada");
+  const { id } = ada.me;
+  kit.world.transfer(id, "festival", NEAR);
+  await kit.advance(2000);
+  await kit.addShard({ config: {} });
+  await kit.addShard({ config });
+  await kit.advance(4000);
+  const [first, , second] = kit.shards;
+  const [host, heir] = first.world("festival").get(id)?.isGhost === false ? [first, second] : [second, first];
+  host.crash();
+  await kit.until(() => ada.connected && ada.shard === heir.name, 10_000);
+  expect([ada.me.id, ada.zone]).toEqual([id, "festival"]);
+});
