@@ -15,7 +15,7 @@ import type {
 import { checkPlace, checkVector, finite, idOf, label } from "../contract/checks.js";
 import type { Letter } from "../contract/letter.js";
 import type { Room, WorldRooms } from "../contract/room-api.js";
-import { type EntityZone, ZoneEntity } from "../entities/entity.js";
+import { asCluster, type EntityZone, ZoneEntity } from "../entities/entity.js";
 import type { EntityTable } from "../entities/entity-table.js";
 import type { ExposedEntity } from "../entities/exposed-entity.js";
 import type { Hooks } from "../entities/hooks.js";
@@ -248,8 +248,11 @@ export class ZoneWorld {
     const entity = this.#find(target);
     entity.assertWritable();
     checkPlace("transfer's position", position);
-    if (zone === this.zone) entity.teleport(position);
-    else {
+    if (zone === this.zone) {
+      // The later transfer wins over one that has not happened yet.
+      if (entity.destination?.kind === "transfer") asCluster(entity).destination = undefined;
+      entity.teleport(position);
+    } else {
       this.#zone.host.transfer(entity, {
         zone,
         position: { x: position.x, y: position.y, z: position.z },

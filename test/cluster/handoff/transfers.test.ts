@@ -70,3 +70,11 @@ test("leaving or joining a room does not call off a trip", async () => {
     expect(arrivals).toContain("player from arena");
   }
 });
+
+test("a transfer within the zone calls off one that has not happened yet", async () => {
+  const { kit, ada } = await harbour({ shards: 1 });
+  kit.world.transfer(ada.me.id, "island", { x: 5, z: 6 });
+  kit.world.transfer(ada.me.id, "main", { x: 7, z: 8 });
+  await kit.advance(2000);
+  expect([ada.zone, ada.me.position.x]).toEqual(["main", 7]);
+});
